@@ -1,0 +1,28 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string_view>
+
+namespace ricci {
+
+/// The type of an array's entries.
+enum class Type : std::uint8_t { Bool, I32, I64, U32, U64, F32, F64 };
+
+/// The most axes that an array may have.
+inline constexpr int max_rank = 12;
+
+constexpr bool is_float(Type type) { return type == Type::F32 || type == Type::F64; }
+constexpr bool is_unsigned(Type type) { return type == Type::U32 || type == Type::U64; }
+constexpr bool is_integer(Type type) { return type == Type::I32 || type == Type::I64 || is_unsigned(type); }
+
+constexpr int size_of(Type type) {
+  if (type == Type::Bool) return 1;
+  return type == Type::I32 || type == Type::U32 || type == Type::F32 ? 4 : 8;
+}
+
+/// The type's name in the kernel language, such as "f64".
+std::string_view name_of(Type type);
+std::optional<Type> type_named(std::string_view name);
+
+}  // namespace ricci

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "graph/program.hpp"
+#include "graph/reference.hpp"
+#include "loops/ir.hpp"
+#include "runtime/plan.hpp"
+#include "target/target.hpp"
+
+namespace ricci::compile {
+
+struct Options {
+  /// Unless 0, seeds arbitrary but legal choices in place of the good ones, to test that every schedule is
+  /// right.
+  std::uint64_t scramble = 0;
+};
+
+struct Compilation {
+  runtime::Plan plan;
+  std::vector<loops::Function> functions;  ///< what Plan::source prints, and `sim` runs
+  graph::Program program;                  ///< after the graph's passes
+  std::string schedule;                    ///< as text
+  std::vector<graph::Tensor> tables;       ///< one for each of Plan::tables
+
+  /// The contents of Plan::tables, from a packed host array for each `const` parameter (null for the others).
+  std::vector<graph::Bytes> evaluate_tables(std::span<const void* const> parameters) const {
+    return graph::evaluate(tables, {}, parameters).values;
+  }
+};
+
+/// The whole pipeline after the front end, for any target but `reference`.
+Compilation compile(graph::Program program, const runtime::Signature& signature,
+                    const runtime::Specialisation& specialisation, const Target& target,
+                    const Options& options = {});
+
+}  // namespace ricci::compile

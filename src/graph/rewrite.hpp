@@ -1,0 +1,60 @@
+// Walking and rewriting expressions and tensors.
+#pragma once
+
+#include <functional>
+#include <unordered_map>
+
+#include "graph/expr.hpp"
+
+namespace ricci::graph {
+
+/// Replaces variables, all at once.
+///
+/// A replacement must lie in its variable's range wherever `guard` holds. Reads and checks take on the guard,
+/// so the result is safe everywhere, and meaningless where the guard fails.
+class Substitution {
+ public:
+  Substitution(Exprs variables, Exprs replacements, Expr guard = {});
+  Expr operator()(Expr expr);
+
+ private:
+  Exprs variables_;
+  Expr guard_;
+  std::unordered_map<Expr, Expr> done_;
+};
+
+inline Expr substitute(Expr expr, Exprs variables, Exprs replacements, Expr guard = {}) {
+  return Substitution(std::move(variables), std::move(replacements), guard)(expr);
+}
+
+/// What a Read of a Map gives, in terms of the map's body.
+Expr inline_read(Expr read);
+
+/// Rebuilds an expression from its leaves up. `rule` sees each distinct node once, with its operands
+/// rewritten.
+class Rewriter {
+ public:
+  explicit Rewriter(std::function<Expr(Expr)> rule) : rule_(std::move(rule)) {}
+  Expr operator()(Expr expr);
+
+ private:
+  std::function<Expr(Expr)> rule_;
+  std::unordered_map<Expr, Expr> done_;
+};
+
+/// Visits each distinct node once, operands first.
+void walk(const Exprs& roots, const std::function<void(Expr)>& visit);
+
+/// A tensor's body, then a Scatter's guard and targets.
+Exprs expressions_of(Tensor tensor);
+/// The Read and Search nodes of a tensor's expressions.
+Exprs reads_of(Tensor tensor);
+/// The tensors that it reads or starts from, each once.
+std::vector<Tensor> operands_of(Tensor tensor);
+/// The roots and everything that they need, operands first.
+std::vector<Tensor> topological_order(const std::vector<Tensor>& roots);
+
+/// A tensor like `original`, with `change` applied to each expression, on the given base if it has one.
+Tensor rebuild(Tensor original, const std::function<Expr(Expr)>& change, Tensor base);
+
+}  // namespace ricci::graph

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+namespace ricci {
+
+/// What the compiler knows about the machine that it generates code for.
+struct Target {
+  enum class Kind { Cpu, Cuda, Sim, Reference };
+
+  Kind kind = Kind::Cpu;
+  /// "avx512", "avx2", "sse2" or "neon" for a CPU; "sm_90" and the like for CUDA; the warp width for `sim`.
+  std::string architecture;
+
+  int vector_bytes = 0;  ///< CPU
+  int vector_registers = 0;
+  int cache_line_bytes = 64;
+
+  int warp_lanes = 0;  ///< GPU
+  int max_block_threads = 0;
+  int shared_banks = 0;  ///< each four bytes wide
+  int parameter_bytes = 0;
+
+  /// The most memory that one block may have to itself: shared memory on a GPU, scratch memory on a CPU.
+  int local_bytes = 0;
+
+  /// Whether kernels run as blocks of threads.
+  bool is_gpu() const { return kind == Kind::Cuda || kind == Kind::Sim; }
+  std::string name() const;
+
+  /// Reads "cpu", "cpu:avx2", "cuda:sm_90", "sim:64", "reference" and the like. It needs no device: a bare
+  /// "cpu" is this processor, and a bare "cuda" is sm_90.
+  static Target parse(std::string_view text);
+};
+
+}  // namespace ricci
