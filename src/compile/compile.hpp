@@ -11,7 +11,7 @@
 #include "runtime/plan.hpp"
 #include "target/target.hpp"
 
-namespace ricci::compile {
+namespace ricci::pipeline {
 
 struct Options {
   /// Unless 0, seeds arbitrary but legal choices in place of the good ones, to test that every schedule is
@@ -37,4 +37,4 @@ Compilation compile(graph::Program program, const runtime::Signature& signature,
                     const runtime::Specialisation& specialisation, const Target& target,
                     const Options& options = {});
 
-}  // namespace ricci::compile
+}  // namespace ricci::pipeline

@@ -28,6 +28,8 @@ struct Target {
   /// Whether kernels run as blocks of threads.
   bool is_gpu() const { return kind == Kind::Cuda || kind == Kind::Sim; }
   std::string name() const;
+  /// False for a CPU target whose instructions this processor lacks.
+  bool runs_on_this_processor() const;
 
   /// Reads "cpu", "cpu:avx2", "cuda:sm_90", "sim:64", "reference" and the like. It needs no device: a bare
   /// "cpu" is this processor, and a bare "cuda" is sm_90.

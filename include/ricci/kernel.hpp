@@ -1,0 +1,103 @@
+#pragma once
+
+#include <concepts>
+#include <cstdint>
+#include <initializer_list>
+#include <memory>
+#include <span>
+#include <string>
+#include <string_view>
+#include <variant>
+#include <vector>
+
+#include "ricci/array.hpp"
+
+namespace ricci {
+
+namespace runtime {
+class Binding;
+}
+
+/// A value for one of a kernel's parameters, sizes or type variables. It borrows its name and its array.
+struct Argument {
+  using Value = std::variant<View, double, std::int64_t, std::uint64_t, Type>;
+
+  Argument(std::string_view key, const View& array) : name(key), value(array) {}
+  Argument(std::string_view key, Type type) : name(key), value(type) {}
+  /// A number for an array parameter stands for every entry.
+  Argument(std::string_view key, std::floating_point auto number)
+      : name(key), value(static_cast<double>(number)) {}
+  Argument(std::string_view key, std::signed_integral auto number) : name(key), value(std::int64_t{number}) {}
+  Argument(std::string_view key, std::unsigned_integral auto number)
+      : name(key), value(std::uint64_t{number}) {}
+
+  std::string_view name;
+  Value value;
+};
+
+/// The arguments of one call, in any order: a list in braces, a vector or a span.
+class Arguments : public std::span<const Argument> {
+ public:
+  Arguments() = default;
+  Arguments(std::span<const Argument> list) : std::span<const Argument>(list) {}
+  Arguments(std::initializer_list<Argument> list) : std::span<const Argument>(list) {}
+  Arguments(const std::vector<Argument>& list) : std::span<const Argument>(list) {}
+};
+
+/// The arrays that a call made: the written parameters that were given none, in order, and then the dumps.
+class Results {
+ public:
+  struct Item {
+    std::string name;
+    Array array;
+  };
+
+  Results() = default;
+  explicit Results(std::vector<Item> items) : items_(std::move(items)) {}
+
+  std::size_t size() const { return items_.size(); }
+  auto begin() const { return items_.begin(); }
+  auto end() const { return items_.end(); }
+  Array operator[](std::string_view name) const;
+  /// The only one.
+  operator Array() const;
+
+ private:
+  std::vector<Item> items_;
+};
+
+/// How far to take a kernel before printing it.
+enum class Stage { Graph, Schedule, Source };
+
+/// A kernel, with whatever has been bound to it. The handle is immutable and cheap to copy, and several
+/// threads may call it at once.
+class Kernel {
+ public:
+  Kernel() = default;
+  explicit Kernel(std::shared_ptr<const runtime::Binding> binding) : binding_(std::move(binding)) {}
+
+  const std::string& name() const;
+
+  /// The kernel with these sizes, types, and `const` and `fixed` parameters given for good. The data are
+  /// copied, and may come from the host whatever device the calls run on.
+  Kernel bind(Arguments arguments) const;
+  /// The kernel that also returns these temporaries.
+  Kernel dump(const std::vector<std::string>& temporaries) const;
+
+  /// Runs where the arrays live, on that device's own stream. Any `const` or `fixed` argument is bound anew.
+  Results operator()(Arguments arguments = {}) const;
+  Results operator()(Arguments arguments, const Stream& stream) const;
+
+  /// Compiles what such a call needs, and runs nothing. Arrays that are left out count as packed.
+  void prepare(Arguments arguments, Device device) const;
+  /// The generated text for a target such as "cuda:sm_90", which need not be present. Arrays that are left
+  /// out count as packed, and `const` tables as having no structure.
+  std::string emit(Arguments arguments, std::string_view target, Stage stage = Stage::Source) const;
+
+  const runtime::Binding& binding() const;
+
+ private:
+  std::shared_ptr<const runtime::Binding> binding_;
+};
+
+}  // namespace ricci

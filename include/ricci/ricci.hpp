@@ -1,0 +1,12 @@
+// The whole C++ interface of Ricci, apart from the finite elements.
+#pragma once
+
+#include "ricci/array.hpp"
+#include "ricci/device.hpp"
+#include "ricci/error.hpp"
+#include "ricci/kernel.hpp"
+#include "ricci/module.hpp"
+#include "ricci/npy.hpp"
+#include "ricci/type.hpp"
+#include "ricci/version.hpp"
+#include "ricci/view.hpp"

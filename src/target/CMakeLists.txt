@@ -1,0 +1,1 @@
+ricci_layer(target ricci_support)

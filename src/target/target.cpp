@@ -1,0 +1,106 @@
+#include "target/target.hpp"
+
+#include <algorithm>
+#include <array>
+#include <charconv>
+
+#include "support/fail.hpp"
+
+namespace ricci {
+namespace {
+
+constexpr int kib = 1024;
+constexpr auto kind_names = std::to_array<std::string_view>({"cpu", "cuda", "sim", "reference"});
+
+struct VectorUnit {
+  std::string_view architecture;
+  int bytes;
+  int registers;
+};
+/// The widest first.
+constexpr std::array<VectorUnit, 4> vector_units{
+    {{"avx512", 64, 32}, {"avx2", 32, 16}, {"sse2", 16, 16}, {"neon", 16, 32}}};
+
+bool processor_has(std::string_view architecture) {
+#if defined(__x86_64__)
+  const bool level3 = __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") &&
+                      __builtin_cpu_supports("bmi") && __builtin_cpu_supports("bmi2");
+  const bool level4 = level3 && __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512bw") &&
+                      __builtin_cpu_supports("avx512cd") && __builtin_cpu_supports("avx512dq") &&
+                      __builtin_cpu_supports("avx512vl");
+  return architecture == "sse2" || (architecture == "avx2" && level3) || (architecture == "avx512" && level4);
+#else
+  return architecture == "neon";
+#endif
+}
+
+Target cpu(std::string_view architecture) {
+  for (const VectorUnit& unit : vector_units)
+    if (architecture.empty() ? processor_has(unit.architecture) : architecture == unit.architecture)
+      return {.kind = Target::Kind::Cpu,
+              .architecture = std::string(unit.architecture),
+              .vector_bytes = unit.bytes,
+              .vector_registers = unit.registers,
+              .local_bytes = 4096 * kib};
+  fail("unknown CPU architecture '{}': use avx512, avx2, sse2 or neon", architecture);
+}
+
+/// The most shared memory that a block can opt in to. Every GPU has 48 KiB.
+int shared_bytes(int capability) {
+  // clang-format off
+  switch (capability) {
+    case 70: case 72: return 96 * kib;
+    case 75: return 64 * kib;
+    case 80: case 87: return 163 * kib;
+    case 86: case 89: case 120: case 121: return 99 * kib;
+    case 90: case 100: case 103: case 110: return 227 * kib;
+    default: return 48 * kib;
+  }
+  // clang-format on
+}
+
+Target cuda(std::string_view architecture) {
+  int capability = 0;
+  if (architecture.starts_with("sm_"))
+    std::from_chars(architecture.data() + 3, architecture.data() + architecture.size(), capability);
+  if (capability < 50 || architecture != fmt::format("sm_{}", capability))
+    fail("unknown CUDA architecture '{}': use one such as sm_80 or sm_90", architecture);
+  return {.kind = Target::Kind::Cuda,
+          .architecture = std::string(architecture),
+          .cache_line_bytes = 128,
+          .warp_lanes = 32,
+          .max_block_threads = 1024,
+          .shared_banks = 32,
+          .parameter_bytes = 4096,
+          .local_bytes = shared_bytes(capability)};
+}
+
+Target simulator(std::string_view lanes) {
+  if (lanes != "32" && lanes != "64") fail("sim has warps of 32 or 64 lanes, not '{}'", lanes);
+  Target target = cuda("sm_90");
+  target.kind = Target::Kind::Sim;
+  target.architecture = lanes;
+  target.warp_lanes = lanes == "32" ? 32 : 64;
+  return target;
+}
+
+}  // namespace
+
+std::string Target::name() const {
+  const std::string_view kind_name = kind_names.at(static_cast<std::size_t>(kind));
+  return architecture.empty() ? std::string(kind_name) : fmt::format("{}:{}", kind_name, architecture);
+}
+
+bool Target::runs_on_this_processor() const { return kind != Kind::Cpu || processor_has(architecture); }
+
+Target Target::parse(std::string_view text) {
+  const std::string_view kind = text.substr(0, text.find(':'));
+  const std::string_view architecture = text.substr(std::min(kind.size() + 1, text.size()));
+  if (kind == "cpu") return cpu(architecture);
+  if (kind == "cuda") return cuda(architecture.empty() ? "sm_90" : architecture);
+  if (kind == "sim") return simulator(architecture.empty() ? "32" : architecture);
+  if (text == "reference") return {.kind = Kind::Reference};
+  fail("unknown target '{}': use cpu, cuda, sim or reference", text);
+}
+
+}  // namespace ricci
