@@ -1,0 +1,1 @@
+ricci_layer(sim ricci_support)
