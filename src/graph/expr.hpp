@@ -5,12 +5,11 @@
 // is a plain selection and any part of an expression may be moved, shared or vectorised.
 #pragma once
 
-#include <deque>
 #include <limits>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
-#include <unordered_set>
 #include <vector>
 
 #include "runtime/signature.hpp"
@@ -59,7 +58,7 @@ enum class Variability : std::uint8_t { Literal, Const, Sizes, Fixed, Call };
 ///   Size     the run-time size number `value`.
 ///   Axis     position `value` of the enclosing tensor's domain, in [0, extent).
 ///   Index    any other variable, from 0. It takes every value below `extent`, unless that is null.
-///   Read     tensor[operands but the last] where the last operand, the guard, holds; elsewhere 0.
+///   Read     tensor[operands but the last] where the last operand, the guard, holds; elsewhere any value.
 ///   Reduce   operands {index, count, body}: `combine` over the body for index in [0, count), in order.
 ///   Require  operands {condition, subscript}: the condition; where it is false, check number `value` fails.
 ///   Search   operands {first, end, key}: the first place in [first, end) of the sorted `tensor` whose entry

@@ -22,6 +22,9 @@ struct Linear {
   Expr build(Graph& graph) const;
 };
 
+/// The canonical form of `op` on i64 operands that are not all literals; null if it has no rule for `op`.
+Expr simplify_index(Op op, Expr a, Expr b);
+
 /// The greatest (or least) value that an expression takes over the boxes of its variables, as a function of
 /// sizes. It is attained if no box is empty. None unless each atom is a size expression or a variable with an
 /// extent.

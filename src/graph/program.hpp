@@ -28,6 +28,8 @@ void transform(Program& program, const std::function<Tensor(Tensor current, Tens
 /// The formula of a size expression.
 runtime::Formula formula_of(Expr size);
 
+/// A name that no other tensor of the graph has.
+std::string label(Tensor tensor);
 std::string to_string(Expr expr);
 /// One line for each tensor.
 std::string to_string(const Program& program);

@@ -18,6 +18,9 @@ class Substitution {
   Expr operator()(Expr expr);
 
  private:
+  bool touches(Expr expr) const;
+  Expr under_binder(Expr reduction);
+
   Exprs variables_;
   Expr guard_;
   std::unordered_map<Expr, Expr> done_;
@@ -27,7 +30,7 @@ inline Expr substitute(Expr expr, Exprs variables, Exprs replacements, Expr guar
   return Substitution(std::move(variables), std::move(replacements), guard)(expr);
 }
 
-/// What a Read of a Map gives, in terms of the map's body.
+/// What a Read of a Map gives, in terms of the map's body; meaningless where the read's guard fails.
 Expr inline_read(Expr read);
 
 /// Rebuilds an expression from its leaves up. `rule` sees each distinct node once, with its operands

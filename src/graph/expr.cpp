@@ -1,0 +1,175 @@
+#include "graph/expr.hpp"
+
+#include <algorithm>
+#include <deque>
+#include <tuple>
+#include <unordered_set>
+
+#include "graph/interval.hpp"
+#include "support/fail.hpp"
+
+namespace ricci::graph {
+namespace {
+
+auto identity(const Node& n) {
+  return std::tie(n.op, n.type, n.combine, n.absorbing, n.value, n.operands, n.tensor, n.extent);
+}
+
+auto identity(const TensorNode& t) {
+  return std::tie(t.kind, t.type, t.shape, t.domain, t.body, t.parameter, t.base, t.targets, t.guard,
+                  t.combine, t.collides);
+}
+
+template <class T>
+std::size_t mix(std::size_t seed, Handle<T> handle) {
+  return (seed + (handle ? handle->id + 1 : 0)) * 0x9E3779B97F4A7C15 >> 7;
+}
+
+struct ByStructure {
+  std::size_t operator()(const Node* n) const {
+    std::size_t hash = mix(mix(n->value.bits * 61 + static_cast<int>(n->op), n->tensor), n->extent);
+    for (const Expr operand : n->operands) hash = mix(hash, operand);
+    return hash ^ (static_cast<std::uint64_t>(n->value.bits) >> 32);
+  }
+  std::size_t operator()(const TensorNode* t) const { return mix(mix(t->parameter, t->body), t->base); }
+
+  template <class T>
+  bool operator()(const T* a, const T* b) const {
+    return identity(*a) == identity(*b);
+  }
+};
+
+template <class T>
+struct Pool {
+  std::deque<T> nodes;
+  std::unordered_set<const T*, ByStructure, ByStructure> index;
+
+  template <class Complete>
+  Handle<T> intern(T node, Complete complete) {
+    if (const auto found = index.find(&node); found != index.end()) return Handle<T>(*found);
+    if (nodes.size() >= max_nodes)
+      fail("the kernel is too large: it expands to more than {} operations", max_nodes);
+    node.id = static_cast<int>(nodes.size());
+    complete(node);
+    return Handle<T>(*index.insert(&nodes.emplace_back(std::move(node))).first);
+  }
+};
+
+void summarise_operands(Node& node) {
+  node.reads = node.op == Op::Read || node.op == Op::Require || node.op == Op::Search;
+  node.reduces = node.op == Op::Reduce;
+  if (node.tensor) node.variability = node.tensor->variability;
+  if (node.extent) node.variability = node.extent->variability;
+  if (node.op == Op::Size) node.variability = Variability::Sizes;
+  if (node.op == Op::Require) node.variability = Variability::Call;  // each call reports anew
+  for (const Expr operand : node.operands) {
+    node.depth = std::max(node.depth, operand->depth + 1);
+    node.variability = std::max(node.variability, operand->variability);
+    node.reads |= operand->reads;
+    node.reduces |= operand->reduces;
+    node.variables.insert(node.variables.end(), operand->variables.begin(), operand->variables.end());
+  }
+  std::sort(node.variables.begin(), node.variables.end());
+  node.variables.erase(std::unique(node.variables.begin(), node.variables.end()), node.variables.end());
+  if (node.op == Op::Reduce) std::erase(node.variables, node.operands[0]);
+  if (node.depth > max_depth)
+    fail("an expression is more than {} operations deep: name some of its parts", max_depth);
+}
+
+Variability variability_of(const TensorNode& tensor) {
+  Variability most = tensor.base ? tensor.base->variability : Variability::Literal;
+  for (const Exprs& list : {tensor.domain, tensor.targets, Exprs{tensor.body, tensor.guard}})
+    for (const Expr expr : list)
+      if (expr) most = std::max(most, expr->variability);
+  return most;
+}
+
+}  // namespace
+
+struct Graph::Tables {
+  Pool<Node> expressions;
+  Pool<TensorNode> tensors;
+  i64 indices = 0;
+};
+
+Graph::Graph() : tables_(std::make_unique<Tables>()) {}
+Graph::~Graph() = default;
+
+Expr Graph::intern(Node node) {
+  const Expr expr = tables_->expressions.intern(std::move(node), [&](Node& fresh) {
+    fresh.graph = this;
+    summarise_operands(fresh);
+    fresh.range = bounds_of(fresh);
+  });
+  // A variable is its own free variable, which it can name only once it has an address.
+  if (expr->is_variable() && expr->variables.empty()) tables_->expressions.nodes.back().variables = {expr};
+  return expr;
+}
+
+Tensor Graph::intern(TensorNode tensor) {
+  return tables_->tensors.intern(std::move(tensor), [&](TensorNode& fresh) {
+    fresh.graph = this;
+    if (fresh.kind != TensorNode::Kind::Input) fresh.variability = variability_of(fresh);
+  });
+}
+
+Expr Graph::literal(Scalar value, Type type) { return intern(Node{.type = type, .value = value}); }
+
+Expr Graph::absorbing_zero(Type type) { return intern(Node{.type = type, .absorbing = is_float(type)}); }
+
+Expr Graph::size(int number) { return intern(Node{.op = Op::Size, .value = {number}}); }
+
+Expr Graph::axis(int position, Expr extent) {
+  return intern(Node{.op = Op::Axis, .value = {position}, .extent = extent});
+}
+
+Exprs Graph::axes(const Exprs& extents) {
+  Exprs variables;
+  for (const Expr extent : extents) variables.push_back(axis(static_cast<int>(variables.size()), extent));
+  return variables;
+}
+
+Expr Graph::index(Expr extent) {
+  return intern(Node{.op = Op::Index, .value = {tables_->indices++}, .extent = extent});
+}
+
+Expr Graph::index_within(Interval range) {
+  return intern(Node{.op = Op::Index, .value = {tables_->indices++}, .range = range});
+}
+
+Tensor Graph::input(TensorNode description) {
+  description.kind = TensorNode::Kind::Input;
+  description.domain = description.shape;
+  return intern(std::move(description));
+}
+
+Tensor Graph::map(Exprs shape, Expr body, std::string name) {
+  for (const Expr variable : body->variables) {
+    const auto position = static_cast<std::size_t>(variable->value.bits);
+    ensure(variable->op == Op::Axis && position < shape.size() && variable->extent == shape[position],
+           "the body of a map has a variable that is not one of its axes");
+  }
+  TensorNode map{.type = body->type, .shape = shape, .domain = std::move(shape), .body = body};
+  map.name = std::move(name);
+  return intern(std::move(map));
+}
+
+Tensor Graph::scatter(TensorNode description) {
+  description.kind = TensorNode::Kind::Scatter;
+  description.type = description.base->type;
+  description.shape = description.base->shape;
+  if (!description.guard) description.guard = boolean(true);
+  ensure(description.body->type == description.type && description.targets.size() == description.shape.size(),
+         "a scatter does not fit its base");
+  return intern(std::move(description));
+}
+
+Tensor Graph::sort(Tensor keys) {
+  return intern(TensorNode{.kind = TensorNode::Kind::Sort,
+                           .type = Type::I64,
+                           .shape = keys->shape,
+                           .domain = keys->shape,
+                           .base = keys});
+}
+
+}  // namespace ricci::graph
