@@ -11,9 +11,13 @@
 
 namespace ricci::frontend {
 
+struct Unit;
+
 /// A parsed file with its imports. It is immutable, cheap to copy, and safe to share between threads.
 class Module {
  public:
+  /// Holds nothing until another is assigned to it.
+  Module() = default;
   static Module load(const std::filesystem::path& file);
   /// `name` stands for the file in messages. Imports are relative to the working directory.
   static Module parse(std::string text, std::string name = "<text>");
@@ -30,6 +34,8 @@ class Module {
   std::vector<std::string> check() const;
 
  private:
+  explicit Module(std::shared_ptr<const Unit> unit);
+
   struct Contents;
   std::shared_ptr<const Contents> contents_;
 };

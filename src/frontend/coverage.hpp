@@ -1,0 +1,45 @@
+#pragma once
+
+#include <map>
+#include <set>
+
+#include "frontend/write.hpp"
+
+namespace ricci::frontend {
+
+/// Which entries of an array are certainly written.
+class Coverage {
+ public:
+  /// Of an array that is written throughout.
+  Coverage() = default;
+  /// Of an array in which nothing is written yet.
+  explicit Coverage(Exprs shape) : shape_(std::move(shape)), complete_(false) {}
+
+  void add(const Region& region);
+
+  /// Whether it is known, without a proof, that everything is written.
+  bool is_complete() const { return complete_; }
+  bool is_untouched() const { return !complete_ && regions_.empty(); }
+
+  /// Whether the entries at `subscripts` are written wherever `condition` holds. An axis whose subscript is
+  /// null or missing is wanted whole.
+  bool covers(Exprs subscripts, Expr condition);
+
+ private:
+  using Prefix = std::vector<i64>;
+  std::optional<Prefix> slice_written_by(const Region& region) const;
+  void add_slice(Prefix prefix);
+  bool holds_slice_of(const Exprs& subscripts) const;
+  Region wanted(Exprs subscripts, Expr condition) const;
+
+  Exprs shape_;
+  bool complete_ = true;
+  std::vector<Region> regions_;
+  std::size_t regions_when_last_asked_ = 0;  ///< whether they cover everything
+
+  // Arrays are mostly filled by whole slices, d[0], d[1] and so on, which need only counting.
+  std::set<Prefix> slices_;
+  std::map<Prefix, i64> slices_within_;
+};
+
+}  // namespace ricci::frontend

@@ -1,0 +1,20 @@
+// The limits that keep absurd input from exhausting the stack, memory or patience. docs/language.md lists
+// them.
+#pragma once
+
+#include <cstddef>
+
+namespace ricci::frontend {
+
+inline constexpr std::size_t max_source_bytes = 4 << 20;
+/// Of brackets, prefix operators and blocks, within one definition.
+inline constexpr int max_nesting = 64;
+inline constexpr std::size_t max_import_depth = 32;
+inline constexpr std::size_t max_call_depth = 32;
+
+// For one kernel, with its functions inlined.
+inline constexpr int max_inlined_nesting = 256;
+inline constexpr int max_inlined_calls = 50'000;
+inline constexpr int max_inlined_expressions = 2'000'000;
+
+}  // namespace ricci::frontend

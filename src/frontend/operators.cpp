@@ -1,0 +1,162 @@
+#include "frontend/operators.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <numbers>
+
+#include "frontend/types.hpp"
+
+namespace ricci::frontend {
+namespace {
+
+struct Constant {
+  std::string_view name;
+  double value;
+  Type type;
+};
+constexpr auto constants =
+    std::to_array<Constant>({{"pi", std::numbers::pi, Type::F64},
+                             {"inf", std::numeric_limits<double>::infinity(), Type::F64},
+                             {"nan", std::numeric_limits<double>::quiet_NaN(), Type::F64},
+                             {"true", 1, Type::Bool},
+                             {"false", 0, Type::Bool}});
+
+/// The built-in functions that are not C's functions of floats.
+constexpr auto special_functions =
+    std::to_array<std::string_view>({"abs", "fma", "isnan", "max", "min", "where"});
+
+/// The shape of a pointwise result: that of any operand which is not a scalar.
+Exprs shape_among(std::span<const Value> operands) {
+  return std::ranges::max_element(operands, {}, [](const Value& value) { return value.shape.size(); })->shape;
+}
+
+/// An operation on operands of one type.
+Value pointwise(Op op, std::span<const Value> operands) {
+  std::array<Expr, 3> bodies;
+  std::ranges::transform(operands, bodies.begin(), &Value::body);
+  return {shape_among(operands), make(op, bodies[0], bodies[1], bodies[2]),
+          operands.front().weak && !is_comparison(op)};
+}
+
+Value real_function(Op op, std::vector<Value> operands, const Span& where) {
+  unify(operands, where);
+  for (Value& operand : operands) operand = as_real(operand);
+  return pointwise(op, operands);
+}
+
+Expr repeated_product(Expr base, i64 exponent) {
+  if (exponent <= 1) return exponent == 1 ? base : base->graph->number(1, base->type);
+  const Expr half = repeated_product(base, exponent / 2);
+  return exponent % 2 == 0 ? half * half : half * half * base;
+}
+
+/// The exponent, if it is a whole literal small enough for multiplications to be both faster and accurate.
+std::optional<i64> small_exponent(const Value& exponent, bool base_is_real) {
+  if (!exponent.weak || exponent.body->op != Op::Literal) return std::nullopt;
+  const double value = cast(exponent.body, Type::F64)->value.real();
+  if (value != std::trunc(value) || std::abs(value) > (base_is_real ? 16 : 63)) return std::nullopt;
+  return static_cast<i64>(value);
+}
+
+Value power(const std::vector<Value>& operands, const Span& where) {
+  const auto exponent = small_exponent(operands[1], is_float(operands[0].type()));
+  if (!exponent) return real_function(Op::Pow, operands, where);
+  Value result =
+      *exponent < 0 || is_float(operands[1].type()) ? as_real(operands[0]) : as_number(operands[0]);
+  result.shape = shape_among(operands);
+  result.body = repeated_product(result.body, std::abs(*exponent));
+  if (*exponent < 0) result.body = make(Op::Div, result.graph().number(1, result.type()), result.body);
+  return result;
+}
+
+}  // namespace
+
+Op arithmetic_operator(std::string_view symbol) {
+  constexpr std::array operations{Op::Add, Op::Sub, Op::Mul, Op::Div, Op::Mod};
+  return operations.at(std::string_view("+-*/%").find(symbol));
+}
+
+Value arithmetic(Op op, const Value& a, const Value& b, bool indexing, const Span& where) {
+  const bool floors = indexing && !is_float(a.type()) && !is_float(b.type());
+  if (op == Op::Div && !floors) return real_function(op, {a, b}, where);
+  std::array operands{a, b};
+  for (Value& operand : operands) {
+    if (op != Op::Min && op != Op::Max) operand = as_number(operand);
+    if (floors && is_integer(operand.type())) operand.body = as_index(operand.body);
+  }
+  unify(operands, where);
+  return pointwise(op == Op::Div ? Op::FloorDiv : op, operands);
+}
+
+Value compare(const Span& symbol, const Value& a, const Value& b) {
+  const std::string_view text = symbol.text();
+  std::array operands = text.starts_with('>') ? std::array{b, a} : std::array{a, b};
+  unify(operands, symbol);
+  const Op op = text == "==" || text == "!=" ? Op::Equal : text.ends_with('=') ? Op::LessEqual : Op::Less;
+  Value result = pointwise(op, operands);
+  if (text == "!=") result.body = negation(result.body);
+  return result;
+}
+
+Value choose(const Value& condition, const Value& yes, const Value& no, const Span& where) {
+  require_bool(condition, where);
+  std::array operands{condition, yes, no};
+  unify(std::span(operands).last(2), where);
+  return {shape_among(operands), select(condition.body, operands[1].body, operands[2].body),
+          operands[1].weak};
+}
+
+void require_bool(const Value& value, const Span& where) {
+  if (value.type() != Type::Bool)
+    fail_at(where, "a condition must be a bool, but this is {}; compare it, as in 'x != 0'",
+            name_of(value.type()));
+}
+
+std::optional<Value> constant_named(Graph& graph, std::string_view name) {
+  const auto* found = std::ranges::find(constants, name, &Constant::name);
+  if (found == constants.end()) return std::nullopt;
+  return Value{{}, graph.number(found->value, found->type), is_float(found->type)};
+}
+
+bool is_builtin_function(std::string_view name) {
+  return std::ranges::count(special_functions, name) > 0 || math_function_named(name);
+}
+
+bool is_predefined(std::string_view name) {
+  return std::ranges::count(constants, name, &Constant::name) > 0 || is_builtin_function(name) ||
+         type_named(name);
+}
+
+std::vector<std::string_view> predefined_names() {
+  std::vector<std::string_view> names{"sum", "maximum", "minimum"};
+  names.insert(names.end(), special_functions.begin(), special_functions.end());
+  for (const Constant& constant : constants) names.push_back(constant.name);
+  for (auto op = static_cast<int>(Op::Sqrt); op <= static_cast<int>(Op::Fmod); ++op)
+    names.push_back(name_of(static_cast<Op>(op)));
+  return names;
+}
+
+Value call_builtin(std::string_view name, const std::vector<Value>& arguments, bool indexing,
+                   const Span& where) {
+  if (name == "min" || name == "max") {
+    if (arguments.size() < 2)
+      fail_at(where, "'{0}' takes two or more arguments; over an index, write {0}imum(i, x[i])", name);
+    Value result = arguments.front();
+    for (const Value& next : std::span(arguments).subspan(1))
+      result = arithmetic(name == "min" ? Op::Min : Op::Max, result, next, indexing, where);
+    return result;
+  }
+
+  const std::optional<Op> op = name == "fma" ? Op::Fma : math_function_named(name);
+  const std::size_t wanted = op ? arity(*op) : name == "where" ? 3 : 1;
+  if (arguments.size() != wanted)
+    fail_at(where, "'{}' takes {}, not {}", name, counted(wanted, "argument", "arguments"), arguments.size());
+  if (op) return op == Op::Pow ? power(arguments, where) : real_function(*op, arguments, where);
+  if (name == "where") return choose(arguments[0], arguments[1], arguments[2], where);
+  const Value x = as_number(arguments[0]);
+  if (name == "isnan") return {x.shape, negation(equal(x.body, x.body))};
+  return {x.shape, make(Op::Abs, x.body), x.weak};
+}
+
+}  // namespace ricci::frontend

@@ -1,0 +1,120 @@
+// Writes into existing arrays: as a selection between new and old where possible, and else as a scatter.
+#include <algorithm>
+
+#include "frontend/elaborator.hpp"
+#include "frontend/types.hpp"
+#include "graph/rewrite.hpp"
+
+namespace ricci::frontend {
+
+void Elaborator::update(const Target& target, Variable& variable, const Selection& selection,
+                        const Points& points, std::optional<Op> combine, Value value,
+                        const Context& context) {
+  Value& array = variable.value;
+  if (array.weak) {
+    std::array pair{array, value};
+    unify(pair, target.span);
+    array = pair[0];
+  }
+  value = widened(value, array.type(), target.name, target.span);
+  if (combine && array.type() == Type::Bool && combine != Op::Min && combine != Op::Max)
+    fail_at(target.span, "{} holds bool, which only 'min=' and 'max=' accumulate", target.name.quoted());
+  if (combine == Op::Sub) {
+    combine = Op::Add;
+    value.body = make(Op::Neg, value.body);
+  }
+  if (combine) require_explicit_sums(target, variable, selection, *context.scope);
+
+  // The write spans the blocks entered since the array was made, the statement's indices, and the axes left
+  // over.
+  Region region{joined(block_variables(variable.blocks, blocks_.size()), points.variables), points.condition,
+                selection.subscripts};
+  for (const Block& block : std::span(blocks_).subspan(variable.blocks))
+    region.condition = both(block.condition, region.condition);
+  region.subscripts.resize(array.shape.size());
+  Exprs leftover;
+  for (std::size_t axis = 0; axis < array.shape.size(); ++axis)
+    if (!region.subscripts[axis])
+      region.subscripts[axis] = leftover.emplace_back(graph_.index(array.shape[axis]));
+  region.variables = joined(region.variables, leftover);
+  if (!value.shape.empty() && value.shape != extents_of(leftover))
+    fail_at(target.span, "the left side has shape {}, but the right side has shape {}",
+            names_.shape(extents_of(leftover)), names_.shape(value.shape));
+  const Expr entry = value.shape.empty() ? value.body : slice(value, leftover).body;
+
+  if (combine)
+    require_written(variable, target.span, region.subscripts, context.guarded_by(region.condition));
+  const Expr checks = selection.guard.checks;
+  // A selection visits only the entries that exist, so it would miss a point that fails its check.
+  const auto inverse = depends_on_any(checks, region.variables) ? std::nullopt : invert(region, array.shape);
+  if (inverse && (is_true(inverse->written) || context.at_point || !is_updated_in_place(variable))) {
+    Expr fresh = inverse->pull_back(entry, region);
+    if (combine) fresh = make(*combine, array.body, fresh);
+    array.body = select(both(checks, inverse->written), fresh, array.body);
+    array = materialise(array, target.name, context);
+  } else {
+    array.body = scatter({target, combine, region, checks, entry}, variable, context).body;
+  }
+  if (!combine) variable.written.add(region);
+}
+
+/// An accumulation in a block must say where each point's part goes. Names decide what the subscripts cannot,
+/// because a particular specialisation may fold an index away.
+void Elaborator::require_explicit_sums(const Target& target, const Variable& variable,
+                                       const Selection& selection, Scope& scope) const {
+  for (std::size_t level = variable.blocks; level < blocks_.size(); ++level) {
+    const Block& block = blocks_[level];
+    bool used = std::ranges::any_of(selection.subscripts, [&](Expr subscript) {
+      return subscript && depends_on(subscript, block.variable);
+    });
+    for (const Expression& subscript : target.subscripts) {
+      visit_names(subscript, [&](const Span& name, Use) {
+        const auto* local = scope.local<Variable>(name.text());
+        used |= name.text() == block.name.text() || (local && local->blocks > level);
+      });
+    }
+    if (!used)
+      fail_at(target.span,
+              "the left side does not use index {}; sums are explicit, so write sum({}, ...) outside "
+              "the block",
+              block.name.quoted(), block.name.text());
+  }
+}
+
+/// Whether the array already lies in memory that may be written, so that a partial write need not copy the
+/// rest.
+bool Elaborator::is_updated_in_place(const Variable& variable) const {
+  const Tensor tensor = holder(variable.value, block_variables(0, variable.blocks));
+  if (!tensor) return false;
+  return tensor->parameter >= 0 ? signature_.parameters[tensor->parameter].role == runtime::Role::InOut
+                                : tensor->kind == graph::TensorNode::Kind::Scatter;
+}
+
+Value Elaborator::scatter(const Update& update, const Variable& variable, const Context& context) {
+  const auto& [target, combine, region, checks, value] = update;
+  if (context.at_point)
+    fail_at(target.span,
+            "this write needs a scatter, which a function cannot make when it is called under an "
+            "index, a sum or a 'where'; call it from a 'for' block instead");
+  if (!combine && may_conflict(region, value))
+    fail_at(target.span,
+            "different values may be written to one entry of {}; accumulate with '+=', give the left "
+            "side every index, or declare the index array 'unique'",
+            target.name.quoted());
+
+  const Exprs outer = block_variables(0, variable.blocks);
+  const Exprs variables = joined(outer, region.variables);
+  graph::TensorNode scatter{.domain = extents_of(variables),
+                            .base = store(variable.value, outer, target.name.text()),
+                            .combine = combine,
+                            .collides = combine && !is_injective(region),
+                            .name = std::string(target.name.text())};
+  graph::Substitution onto_domain(variables, graph_.axes(scatter.domain));
+  scatter.body = onto_domain(value);
+  scatter.guard = onto_domain(both(both(context.condition, region.condition), checks));
+  for (const Expr subscript : joined(outer, region.subscripts))
+    scatter.targets.push_back(onto_domain(subscript));
+  return contents(graph_.scatter(std::move(scatter)), outer);
+}
+
+}  // namespace ricci::frontend

@@ -1,0 +1,45 @@
+// What an expression of the language stands for: a shape, and a formula for each entry.
+#pragma once
+
+#include "graph/build.hpp"
+
+namespace ricci::frontend {
+
+using graph::Expr;
+using graph::Exprs;
+using graph::Graph;
+using graph::Tensor;
+
+struct Value {
+  Exprs shape;
+  Expr body;  ///< of the Axis variables of the shape, and of the indices in scope
+  /// Made of literals, sizes and indices: it is held as i64 or f64, and takes the type of what it meets.
+  bool weak = false;
+
+  Type type() const { return body->type; }
+  Graph& graph() const { return *body->graph; }
+};
+
+/// The entries at `subscripts`. An axis whose subscript is null or missing is kept. The subscripts must be in
+/// range wherever `guard` holds.
+Value slice(const Value& array, const Exprs& subscripts, Expr guard = {});
+
+/// The parts along a new first axis. They have one type, and each has the given shape or is a scalar.
+Value stack(const std::vector<Value>& parts, const Exprs& shape);
+
+// A tensor that holds a value has an axis for each of some block variables, and then the value's own axes.
+
+/// The value that the tensor holds.
+Value contents(Tensor tensor, const Exprs& block_variables);
+/// The tensor whose contents() the value is, if any.
+Tensor holder(const Value& value, const Exprs& block_variables);
+/// The holder(), or else a new map. The block variables include each index that the value depends on.
+Tensor store(const Value& value, const Exprs& block_variables, std::string_view name);
+
+Exprs extents_of(const Exprs& variables);
+/// A fresh Index variable for each extent.
+Exprs indices_over(Graph& graph, const Exprs& extents);
+Exprs joined(Exprs first, const Exprs& second);
+bool depends_on_any(Expr expr, const Exprs& variables);
+
+}  // namespace ricci::frontend
