@@ -1,0 +1,19 @@
+# What Ricci needs, for a machine where you are not root:
+#   micromamba create -y -f environment.yml && micromamba activate ricci && make demo
+name: ricci
+channels:
+  - conda-forge
+dependencies:
+  - cxx-compiler
+  - make
+  - cmake>=3.22
+  - ninja
+  - fmt
+  - cli11
+  - nlohmann_json
+  - eigen
+  - isl
+  - gmp
+  - xxhash
+  - gtest
+  - gmock
