@@ -1,0 +1,92 @@
+#include "ricci/module.hpp"
+
+#include "api/executables.hpp"
+#include "api/options.hpp"
+#include "frontend/frontend.hpp"
+#include "runtime/binding.hpp"
+#include "support/fail.hpp"
+
+namespace ricci {
+
+struct Module::Contents {
+  frontend::Module text;
+  std::vector<Kernel> kernels;
+};
+
+namespace {
+
+using runtime::Specialisation;
+
+/// One kernel of a text, compiled when it is asked for.
+class TextKernel final : public runtime::KernelSource {
+ public:
+  TextKernel(frontend::Module text, int number, const pipeline::Options& options)
+      : text_(std::move(text)), number_(number), options_(options) {}
+
+  const runtime::Signature& signature() const override { return text_.kernels()[number_]; }
+
+  std::string emit(const Specialisation& specialisation, const Target& target, Stage stage) const override {
+    const bool is_reference = target.kind == Target::Kind::Reference;
+    if (is_reference && stage == Stage::Graph) return to_string(text_.elaborate(number_, specialisation));
+    if (is_reference) fail("the reference target evaluates the graph, so that is its only stage");
+    if (stage == Stage::Source && target.kind == Target::Kind::Sim)
+      fail("sim interprets loops and has no source: emit for cuda to read the same code");
+    const pipeline::Compilation compilation = compile(specialisation, target);
+    if (stage == Stage::Graph) return to_string(compilation.program);
+    return stage == Stage::Schedule ? compilation.schedule : compilation.plan.source;
+  }
+
+ private:
+  std::unique_ptr<runtime::Executable> build(const Specialisation& specialisation,
+                                             const Target& target) const override {
+    if (target.kind == Target::Kind::Reference)
+      return api::reference_executable(text_.elaborate(number_, specialisation), signature());
+    return api::compiled_executable(compile(specialisation, target));
+  }
+
+  pipeline::Compilation compile(const Specialisation& specialisation, const Target& target) const {
+    return pipeline::compile(text_.elaborate(number_, specialisation), signature(), specialisation, target,
+                             options_);
+  }
+
+  frontend::Module text_;
+  int number_;
+  pipeline::Options options_;
+};
+
+Module make_module(const frontend::Module& text, const pipeline::Options& options = {}) {
+  Module::Contents contents{text};
+  for (int number = 0; number < std::ssize(text.kernels()); ++number)
+    contents.kernels.push_back(runtime::make_kernel(std::make_shared<TextKernel>(text, number, options)));
+  return Module(std::make_shared<const Module::Contents>(std::move(contents)));
+}
+
+}  // namespace
+
+Kernel Module::kernel(std::string_view name) const {
+  if (kernels().empty()) fail("the source has no kernel");
+  if (name.empty() && kernels().size() == 1) return kernels().front();
+  std::string names;
+  for (const Kernel& kernel : kernels()) {
+    if (kernel.name() == name) return kernel;
+    names += (names.empty() ? "" : ", ") + kernel.name();
+  }
+  if (name.empty()) fail("the source has several kernels, so name one of them: {}", names);
+  fail("no kernel is named '{}'; the source has {}", name, names);
+}
+
+const std::vector<Kernel>& Module::kernels() const { return contents_->kernels; }
+std::vector<std::string> Module::check() const { return contents_->text.check(); }
+
+Module load(const std::filesystem::path& file) { return make_module(frontend::Module::load(file)); }
+Module standard(const std::string& name) { return make_module(frontend::Module::standard(name)); }
+
+Module compile(std::string text, std::string name) {
+  return make_module(frontend::Module::parse(std::move(text), std::move(name)));
+}
+
+Module api::with_options(const Module& module, const pipeline::Options& options) {
+  return make_module(module.contents().text, options);
+}
+
+}  // namespace ricci

@@ -1,0 +1,39 @@
+#include "cli/invocation.hpp"
+#include "runtime/system.hpp"
+#include "support/fail.hpp"
+
+namespace ricci::cli {
+namespace {
+
+Stage stage_named(const std::string& name) {
+  if (name == "source") return Stage::Source;
+  if (name == "schedule") return Stage::Schedule;
+  if (name == "graph") return Stage::Graph;
+  fail("unknown stage '{}': use source, schedule or graph", name);
+}
+
+/// A target that is named need not be present.
+std::string chosen_target(const Invocation& invocation) {
+  if (!invocation.target().empty()) return invocation.target();
+  const std::string chosen = runtime::environment("RICCI_TARGET");
+  return chosen.empty() ? Device::best().target() : chosen;
+}
+
+void emit(Invocation& invocation, Stage stage) {
+  const Kernel kernel = invocation.kernel();
+  fmt::print(
+      "{}", kernel.emit(invocation.read_arguments(kernel, Device::host()), chosen_target(invocation), stage));
+}
+
+}  // namespace
+
+Command emit_command() {
+  const auto invocation = std::make_shared<Invocation>();
+  const auto stage = std::make_shared<std::string>("source");
+  std::vector<Option> options = invocation->options();
+  options.push_back({"--stage", "source (the default), schedule or graph", stage.get()});
+  return {"emit", "Print the code generated for a kernel; needs no GPU", options,
+          [=] { emit(*invocation, stage_named(*stage)); }};
+}
+
+}  // namespace ricci::cli

@@ -1,0 +1,89 @@
+#include "cli/invocation.hpp"
+
+#include <charconv>
+#include <ranges>
+
+#include "runtime/binding.hpp"
+#include "support/fail.hpp"
+
+namespace ricci::cli {
+namespace {
+
+namespace fs = std::filesystem;
+
+template <class Number>
+std::optional<Number> parse_number(std::string_view text) {
+  if (text.starts_with('+')) text.remove_prefix(1);
+  Number number{};
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
+  return error == std::errc{} && end == text.data() + text.size() ? std::optional(number) : std::nullopt;
+}
+
+bool is_present(const fs::path& path) {
+  std::error_code ignored;
+  return fs::exists(path, ignored);
+}
+
+/// One file, or a list with commas whose files become the leading axis.
+Array read_files(std::string_view text, Device device) {
+  if (is_present(text) || text.find(',') == text.npos) return read_npy(text, device);
+  std::vector<Array> slices;
+  for (const auto file : std::views::split(text, ','))
+    slices.push_back(read_npy(std::string(file.begin(), file.end())));
+  return {device, View::stack({slices.begin(), slices.end()})};
+}
+
+}  // namespace
+
+Module load_module(const std::string& file) {
+  const bool is_bare_name = file.find_first_of("./") == std::string::npos;
+  return is_bare_name && !is_present(file) ? standard(file) : load(file);
+}
+
+std::vector<Option> Invocation::options() {
+  return {
+      {"FILE", "A .ric file, or the name of a standard one such as helmholtz", &file_, true},
+      {"VALUES", "NAME=VALUE: a .npy file, several with commas, a number, a size or a type", &assignments_},
+      {"--kernel", "Which kernel, if the file has several", &kernel_},
+      {"--one-based", "An index array that counts from 1", &one_based_},
+      {"--dump", "A temporary to deliver as a further output", &dumps_},
+      target_option(&target_)};
+}
+
+Kernel Invocation::kernel() const { return load_module(file_).kernel(kernel_).dump(dumps_); }
+
+std::vector<Argument> Invocation::read_arguments(const Kernel& kernel, Device device) {
+  const runtime::Signature& signature = kernel.binding().signature();
+  std::vector<Argument> arguments;
+  for (const std::string_view assignment : assignments_) {
+    const std::size_t equals = assignment.find('=');
+    if (equals == 0 || equals >= assignment.size() - 1 || assignment.empty())
+      fail("'{}' does not have the form NAME=VALUE", assignment);
+    const std::string_view name = assignment.substr(0, equals);
+    const int parameter = parameter_named(signature, name);
+    const bool is_copied = parameter >= 0 && runtime::is_copied(signature.parameters[parameter]);
+    arguments.push_back(
+        read_argument(name, assignment.substr(equals + 1), is_copied ? Device::host() : device));
+  }
+  for (const std::string& name : one_based_) {
+    const auto found = std::ranges::find(arguments, name, &Argument::name);
+    View* array = found == arguments.end() ? nullptr : std::get_if<View>(&found->value);
+    if (array == nullptr) fail("--one-based names '{}', which is given no array", name);
+    *array = array->one_based();
+  }
+  return arguments;
+}
+
+Argument Invocation::read_argument(std::string_view name, std::string_view value, Device device) {
+  // Read as an integer, -0 would lose its sign.
+  if (const auto whole = parse_number<i64>(value); whole && value != "-0") return {name, *whole};
+  if (const auto large = parse_number<std::uint64_t>(value)) return {name, *large};
+  if (const auto real = parse_number<double>(value)) return {name, *real};
+  if (value == "true" || value == "false") return {name, value == "true"};
+  if (const auto type = type_named(value)) return {name, *type};
+  if (!value.ends_with(".npy") && !is_present(value))
+    fail("{}={}: the value is not a number, a type or a .npy file", name, value);
+  return {name, arrays_.emplace_back(read_files(value, device))};
+}
+
+}  // namespace ricci::cli

@@ -1,0 +1,114 @@
+// Arrays, and copies between any layouts and devices.
+#include "ricci/array.hpp"
+
+#include <cstring>
+
+#include "runtime/overlap.hpp"
+#include "support/fail.hpp"
+
+namespace ricci {
+namespace {
+
+template <std::size_t Bytes>
+void copy_axes(const View& source, const View& destination, int axis, const char* from, char* to) {
+  const i64 from_step = source.strides()[axis] * i64{Bytes},
+            to_step = destination.strides()[axis] * i64{Bytes};
+  const i64 extent = source.shape()[axis];
+  if (axis + 1 < source.rank())
+    for (i64 i = 0; i < extent; ++i)
+      copy_axes<Bytes>(source, destination, axis + 1, from + i * from_step, to + i * to_step);
+  else
+    for (i64 i = 0; i < extent; ++i) std::memcpy(to + i * to_step, from + i * from_step, Bytes);
+}
+
+void copy_on_host(const View& source, const View& destination) {
+  const int bytes = size_of(source.type());
+  const auto copy = bytes == 1 ? copy_axes<1> : bytes == 4 ? copy_axes<4> : copy_axes<8>;
+  copy(source, destination, 0, static_cast<const char*>(source.data()),
+       static_cast<char*>(destination.data()));
+}
+
+/// A host copy of all the memory that a GPU's view spans, in the same layout.
+class Mirror {
+ public:
+  explicit Mirror(const View& original)
+      : backend_(original.device().backend()),
+        region_(runtime::region_of(original)),
+        memory_(Device::host().backend().allocate(bytes())) {
+    backend_.copy(memory_.get(), region_.begin, bytes());
+    const auto offset = static_cast<const char*>(original.data()) - static_cast<const char*>(region_.begin);
+    view_ = View(static_cast<char*>(memory_.get()) + offset, original.type(), original.shape(),
+                 original.strides());
+  }
+
+  const View& view() const { return view_; }
+  void write_back() const { backend_.copy(const_cast<void*>(region_.begin), memory_.get(), bytes()); }
+
+ private:
+  i64 bytes() const { return static_cast<i64>(region_.bytes); }
+
+  runtime::Backend& backend_;
+  runtime::Region region_;
+  runtime::Memory memory_;
+  View view_;
+};
+
+void copy_entries(const View& source, const View& destination) {
+  const Device from = source.device(), to = destination.device();
+  if (!source.slice_offsets().empty() || !destination.slice_offsets().empty()) {
+    for (i64 slice = 0; slice < source.shape()[0]; ++slice) copy_entries(source[slice], destination[slice]);
+  } else if (source.is_packed() && destination.is_packed()) {
+    (to.is_host() ? from : to).backend().copy(destination.data(), source.data(), source.bytes());
+  } else if (from.is_host() && to.is_host()) {
+    copy_on_host(source, destination);
+  } else if (!from.is_host()) {
+    copy_entries(Mirror(source).view(), destination);
+  } else if (destination.is_packed()) {
+    copy_entries(Array(from, source), destination);
+  } else {
+    const Mirror mirror(destination);
+    copy_on_host(source, mirror.view());
+    mirror.write_back();
+  }
+}
+
+}  // namespace
+
+void View::copy_to(const View& destination) const {
+  if (type_ != destination.type_ || shape_ != destination.shape_)
+    fail("cannot copy {}{} to {}{}", name_of(type_), to_string(shape_), name_of(destination.type_),
+         to_string(destination.shape_));
+  if (destination.read_only_) fail("cannot copy to a read-only array");
+  if (runtime::may_overlap_itself(destination)) fail("cannot copy to an array whose entries overlap");
+  if (!device().is_host()) device().wait();
+  if (size() == 0) return;
+  if (data_ == nullptr || destination.data_ == nullptr) fail("cannot copy from or to a null pointer");
+  if (runtime::may_overlap(*this, destination)) return copy_entries(Array(device(), *this), destination);
+  copy_entries(*this, destination);
+}
+
+Array::Array(Device device, Type type, const Shape& shape)
+    : View(nullptr, type, shape), memory_(device.backend().allocate(bytes())) {
+  View::operator=(View(memory_.get(), type, shape).on(device));
+}
+
+Array::Array(Device device, const View& source) : Array(device, source.type(), source.shape()) {
+  source.copy_to(*this);
+  if (source.index_base() != 0) View::operator=(one_based());
+}
+
+Array Array::full(Device device, Type type, const Shape& shape, double value) {
+  i64 entry = 0;
+  store_scalar(&entry, 0, type, convert(Scalar::of_real(value), Type::F64, type));
+  return {device, View(&entry, type, {}).broadcast(shape)};
+}
+
+Array Array::to(Device device) const { return device == this->device() ? *this : Array(device, *this); }
+
+Array Array::reshape(const Shape& shape) const {
+  Array result = *this;
+  result.View::operator=(View::reshape(shape));
+  return result;
+}
+
+}  // namespace ricci

@@ -1,0 +1,127 @@
+// What the call path needs from a device: memory, ordered queues, and code that it can run.
+#pragma once
+
+#include <atomic>
+#include <functional>
+#include <memory>
+#include <mutex>
+#include <string>
+#include <vector>
+
+#include "ricci/view.hpp"
+#include "runtime/plan.hpp"
+#include "target/target.hpp"
+
+namespace ricci::runtime {
+
+using Memory = std::shared_ptr<void>;
+
+struct Region {
+  const void* begin = nullptr;
+  std::size_t bytes = 0;
+};
+
+/// The word in which a kernel's checks report, as `failure_bits` describes.
+class Status {
+ public:
+  Status(Backend& backend, std::string kernel, std::vector<std::string> checks);
+
+  i64* word() const { return static_cast<i64*>(memory_.get()); }
+  bool has_failed() const { return std::atomic_ref(*word()).load(std::memory_order_relaxed) != 0; }
+  /// Describes the failure, and clears it.
+  std::string take_failure();
+  /// How many failures have been taken.
+  int failures() const { return failures_; }
+
+ private:
+  Memory memory_;
+  std::string kernel_;
+  std::vector<std::string> checks_;
+  std::atomic<int> failures_ = 0;
+};
+
+/// What lies behind a Stream.
+class Queue {
+ public:
+  explicit Queue(Backend& backend) : backend_(backend) {}
+  virtual ~Queue() = default;
+
+  Backend& backend() const { return backend_; }
+  virtual void* handle() const = 0;
+  /// Stores eight bytes in the device's memory, in the queue's order.
+  virtual void write_word(void* destination, std::uint64_t word) = 0;
+  virtual double time(const std::function<void()>& enqueue) = 0;
+
+  /// From now on, wait() throws what `status` reports.
+  void watch(std::shared_ptr<Status> status);
+  void wait();
+
+ private:
+  virtual void synchronise() = 0;
+  void forget_orphans();
+
+  Backend& backend_;
+  std::mutex mutex_;
+  std::vector<std::shared_ptr<Status>> watched_;
+};
+
+/// All that a call works on. Generated code sees only its operands; interpreters need the rest.
+struct Frame {
+  std::vector<i64> sizes;
+  std::vector<const View*> arrays;  ///< the parameters, and then the dumps
+  std::vector<Region> workspace;    ///< temporaries, tables and the status
+  i64* status = nullptr;            ///< null if the plan has no checks
+};
+
+/// One run of one of a plan's launches.
+struct Dispatch {
+  std::size_t launch = 0;
+  std::vector<void*> operands;  ///< the address of each one's value
+  i64 blocks = 0;
+  int workers = 1;          ///< CPU threads
+  void* scratch = nullptr;  ///< `scratch_stride` bytes for each worker
+  i64 scratch_stride = 0;
+};
+
+/// A plan's functions, ready to run on one device.
+class Code {
+ public:
+  virtual ~Code() = default;
+  virtual void run(const Dispatch& dispatch, const Frame& frame, Queue& queue) const = 0;
+};
+
+/// What lies behind a Device. Backends are never destroyed, so that handles may die in any order.
+class Backend {
+ public:
+  Backend(Target target, int index) : target_(std::move(target)), index_(index) {}
+  virtual ~Backend() = default;
+
+  const Target& target() const { return target_; }
+  int index() const { return index_; }
+  bool is_host() const { return target_.kind != Target::Kind::Cuda; }
+
+  virtual const std::string& name() const = 0;
+  virtual i64 cache_bytes() const = 0;
+  virtual i64 memory_bytes() const = 0;
+  virtual int threads() const = 0;
+
+  /// Aligned to 64 bytes, and never null. Releasing it first waits for any work that may use it.
+  virtual Memory allocate(i64 bytes) = 0;
+  /// Memory that both the host and the device can address.
+  virtual Memory allocate_mapped(i64 bytes) = 0;
+  /// Between any of the host's and this device's memory. It is complete on return.
+  virtual void copy(void* destination, const void* source, i64 bytes) = 0;
+
+  virtual const std::shared_ptr<Queue>& default_queue() = 0;
+  virtual std::shared_ptr<Queue> create_queue() = 0;
+  virtual std::shared_ptr<Queue> borrow_queue(void* handle) = 0;
+
+  /// Compiles Plan::source, or finds it in the cache.
+  virtual std::unique_ptr<Code> load(const Plan& plan) = 0;
+
+ private:
+  Target target_;
+  int index_;
+};
+
+}  // namespace ricci::runtime

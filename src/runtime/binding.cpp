@@ -1,0 +1,68 @@
+#include "runtime/binding.hpp"
+
+namespace ricci::runtime {
+namespace {
+
+/// Enough for the levels of a multigrid cycle, or for a few streams or threads.
+constexpr std::size_t most_idle_slots = 32;
+
+}  // namespace
+
+Request Binding::complete(Arguments arguments, Request::Purpose purpose) const {
+  Request request = request_;
+  in_kernel(signature(), [&] {
+    request.add(arguments);
+    request.complete(purpose);
+  });
+  return request;
+}
+
+Results Binding::call(Arguments arguments, const Stream* stream) const {
+  Slot* slot = claim(arguments, stream);
+  if (slot == nullptr) {
+    const Request request = complete(arguments, Request::Purpose::Run);
+    // Nothing is kept of a call that brings its own `const` or `fixed` data, so nothing can go stale.
+    std::vector<Argument> borrowed;
+    for (const Argument& argument : arguments)
+      if (const int index = parameter_named(signature(), argument.name);
+          index < 0 || !request.snapshots[index])
+        borrowed.push_back(argument);
+    if (borrowed.size() < arguments.size())
+      return PreparedCall(*source_, request, borrowed, stream).run(borrowed);
+
+    std::list<Slot> fresh;
+    fresh.emplace_back(*source_, request, arguments, stream);
+    slot = &keep(std::move(fresh));
+  }
+  const auto release = [](Slot* used) { used->busy.store(false, std::memory_order_release); };
+  const std::unique_ptr<Slot, decltype(release)> lease(slot, release);
+  return slot->call.run(arguments);
+}
+
+Binding::Slot* Binding::claim(Arguments arguments, const Stream* stream) const {
+  const std::lock_guard lock(mutex_);
+  for (auto slot = slots_.begin(); slot != slots_.end(); ++slot) {
+    if (slot->busy.load(std::memory_order_acquire) || !slot->call.matches(arguments, stream)) continue;
+    slot->busy.store(true, std::memory_order_relaxed);
+    slots_.splice(slots_.begin(), slots_, slot);
+    return &*slot;
+  }
+  return nullptr;
+}
+
+Binding::Slot& Binding::keep(std::list<Slot> fresh) const {
+  std::list<Slot> evicted;  // They die after the lock is released, as freeing memory may wait for a GPU.
+  const std::lock_guard lock(mutex_);
+  slots_.splice(slots_.begin(), fresh);
+  std::size_t idle = 0;
+  for (auto next = slots_.begin(); next != slots_.end();)
+    if (const auto slot = next++; !slot->busy && ++idle > most_idle_slots)
+      evicted.splice(evicted.end(), slots_, slot);
+  return slots_.front();
+}
+
+Kernel make_kernel(const std::shared_ptr<const KernelSource>& source) {
+  return Kernel(std::make_shared<const Binding>(source, Request(source->signature())));
+}
+
+}  // namespace ricci::runtime

@@ -1,0 +1,10 @@
+#pragma once
+
+#include "runtime/backend.hpp"
+
+namespace ricci::runtime {
+
+/// Builds Plan::source with the system's C++ compiler, unless the cache has it, and loads the result.
+std::unique_ptr<Code> load_cpu_code(const Plan& plan, const Target& target);
+
+}  // namespace ricci::runtime

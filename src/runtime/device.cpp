@@ -1,0 +1,98 @@
+#include "ricci/device.hpp"
+
+#include <map>
+
+#include "runtime/gpu.hpp"
+#include "runtime/host.hpp"
+#include "runtime/system.hpp"
+#include "support/fail.hpp"
+
+namespace ricci {
+namespace {
+
+using runtime::Backend;
+
+Backend& open_once(const std::string& key, const std::function<std::unique_ptr<Backend>()>& open) {
+  struct Registry {
+    std::mutex mutex;
+    std::map<std::string, std::unique_ptr<Backend>> backends;
+  };
+  // It is never destroyed, because static arrays and kernels may outlive any other static.
+  static Registry& registry = *new Registry;
+  const std::lock_guard lock(registry.mutex);
+  std::unique_ptr<Backend>& backend = registry.backends[key];
+  if (!backend) backend = open();
+  return *backend;
+}
+
+Backend& open(std::string_view text, DeviceOptions options) {
+  constexpr int most_threads = 4096;
+  const Target target = Target::parse(text);
+  if (target.kind == Target::Kind::Cuda) {
+    Backend& gpu = open_once(fmt::format("cuda {}", options.index),
+                             [&] { return open_gpu(runtime::cuda_driver(), options.index); });
+    if (text == target.name() && target.architecture != gpu.target().architecture)
+      fail("{} is {}, not {}", gpu.name(), gpu.target().name(), text);
+    return gpu;
+  }
+  if (options.index != 0)
+    fail("there is only one {}, so its index is 0, not {}", target.name(), options.index);
+  if (options.threads < 0 || options.threads > most_threads)
+    fail("a device can have up to {} threads, not {}", most_threads, options.threads);
+  return open_once(fmt::format("{} {}", target.name(), options.threads),
+                   [&] { return runtime::open_host(target, options.threads); });
+}
+
+int usable_gpus() try { return count_gpus(runtime::cuda_driver()); } catch (const Error&) {
+  return 0;
+}
+
+}  // namespace
+
+Device::Device(std::string_view target, DeviceOptions options) : backend_(&open(target, options)) {}
+
+Device Device::best() {
+  const std::string chosen = runtime::environment("RICCI_TARGET");
+  if (!chosen.empty()) return Device(chosen);
+  return Device(usable_gpus() > 0 ? "cuda" : "cpu");
+}
+
+Device Device::host() {
+  static const Device device = [] {
+    const std::string chosen = runtime::environment("RICCI_TARGET");
+    return Device(chosen.empty() || Target::parse(chosen).kind == Target::Kind::Cuda ? "cpu" : chosen);
+  }();
+  return device;
+}
+
+std::vector<Device> Device::list() {
+  std::vector<Device> devices;
+  for (int index = 0, count = usable_gpus(); index < count; ++index)
+    devices.emplace_back("cuda", DeviceOptions{.index = index});
+  for (const char* target : {"cpu", "sim", "reference"}) devices.emplace_back(target);
+  return devices;
+}
+
+const std::string& Device::name() const { return backend_->name(); }
+std::string Device::target() const { return backend_->target().name(); }
+int Device::index() const { return backend_->index(); }
+bool Device::is_host() const { return backend_->is_host(); }
+std::int64_t Device::cache_bytes() const { return backend_->cache_bytes(); }
+std::int64_t Device::memory_bytes() const { return backend_->memory_bytes(); }
+int Device::threads() const { return backend_->threads(); }
+Stream Device::stream() const { return Stream(backend_->default_queue()); }
+void Device::wait() const { backend_->default_queue()->wait(); }
+
+Stream::Stream(Device device) : queue_(device.backend().create_queue()) {}
+Stream Stream::borrow(Device device, void* handle) { return Stream(device.backend().borrow_queue(handle)); }
+Device Stream::device() const { return Device(queue_->backend()); }
+void* Stream::handle() const { return queue_->handle(); }
+void Stream::wait() const { queue_->wait(); }
+
+double Stream::time(const std::function<void()>& enqueue) const {
+  const double seconds = queue_->time(enqueue);
+  wait();
+  return seconds;
+}
+
+}  // namespace ricci

@@ -1,0 +1,26 @@
+#include "runtime/kernel_source.hpp"
+
+namespace ricci::runtime {
+
+const Code& Executable::code_on(Backend& backend) const {
+  const std::lock_guard lock(mutex_);
+  std::unique_ptr<Code>& code = loaded_[&backend];
+  if (!code) code = load(backend);
+  return *code;
+}
+
+const Executable& KernelSource::executable(const Specialisation& specialisation, const Target& target) const {
+  const std::string name = target.name();
+  const std::lock_guard lock(mutex_);
+  for (const Built& built : built_)
+    if (built.target == name && built.specialisation == specialisation) return *built.executable;
+  built_.push_back({specialisation, name, build(specialisation, target)});
+  return *built_.back().executable;
+}
+
+std::size_t KernelSource::executable_count() const {
+  const std::lock_guard lock(mutex_);
+  return built_.size();
+}
+
+}  // namespace ricci::runtime

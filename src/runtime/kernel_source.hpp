@@ -1,0 +1,56 @@
+// Where the runtime gets plans. The compiler implements this, so the runtime itself links without it.
+#pragma once
+
+#include <map>
+
+#include "ricci/kernel.hpp"
+#include "runtime/backend.hpp"
+#include "runtime/signature.hpp"
+
+namespace ricci::runtime {
+
+/// A kernel, compiled for one specialisation and target.
+class Executable {
+ public:
+  virtual ~Executable() = default;
+
+  virtual const Plan& plan() const = 0;
+  /// The contents of Plan::tables, from a packed host array for each `const` parameter.
+  virtual std::vector<std::vector<std::byte>> evaluate_tables(
+      std::span<const void* const> parameters) const = 0;
+
+  /// Loaded on first use, and kept as long as the executable.
+  const Code& code_on(Backend& backend) const;
+
+ private:
+  virtual std::unique_ptr<Code> load(Backend& backend) const { return backend.load(plan()); }
+
+  mutable std::mutex mutex_;
+  mutable std::map<const Backend*, std::unique_ptr<Code>> loaded_;
+};
+
+class KernelSource {
+ public:
+  virtual ~KernelSource() = default;
+
+  virtual const Signature& signature() const = 0;
+  virtual std::string emit(const Specialisation& specialisation, const Target& target, Stage stage) const = 0;
+
+  /// Built on first use, and kept as long as the source.
+  const Executable& executable(const Specialisation& specialisation, const Target& target) const;
+  std::size_t executable_count() const;
+
+ private:
+  virtual std::unique_ptr<Executable> build(const Specialisation& specialisation,
+                                            const Target& target) const = 0;
+
+  struct Built {
+    Specialisation specialisation;
+    std::string target;
+    std::unique_ptr<Executable> executable;
+  };
+  mutable std::mutex mutex_;
+  mutable std::vector<Built> built_;
+};
+
+}  // namespace ricci::runtime

@@ -1,0 +1,129 @@
+#include "runtime/nvrtc.hpp"
+
+#include <memory>
+
+#include "runtime/cache.hpp"
+#include "runtime/system.hpp"
+#include "support/fail.hpp"
+
+namespace ricci::runtime {
+namespace {
+
+namespace fs = std::filesystem;
+
+struct Nvrtc {
+  using Result = int;  ///< 0 for success
+  using Program = void*;
+
+  const char* (*error_text)(Result);
+  Result (*create)(Program*, const char* source, const char* name, int header_count,
+                   const char* const* headers, const char* const* header_names);
+  Result (*destroy)(Program*);
+  Result (*compile)(Program, int option_count, const char* const* options);
+  Result (*log_size)(Program, std::size_t*);
+  Result (*log)(Program, char*);
+  Result (*image_size)(Program, std::size_t*);
+  Result (*image)(Program, char*);
+
+  void check(Result result) const {
+    if (result != 0) fail("NVRTC failed: {}", error_text(result));
+  }
+};
+
+/// An empty path stands for the loader's own search.
+std::vector<fs::path> library_folders() {
+  std::vector<fs::path> folders;
+  const auto add_toolkit = [&](const fs::path& root) {
+    if (!root.empty()) folders.insert(folders.end(), {root / "lib64", root / "lib"});
+  };
+  add_toolkit(environment("CUDA_HOME"));
+  folders.emplace_back();
+  add_toolkit("/usr/local/cuda");
+  return folders;
+}
+
+/// NVRTC opens its built-ins by name, which finds nothing outside the loader's path unless they are loaded.
+void preload_builtins(const fs::path& folder, const std::string& version) {
+  std::error_code error;
+  for (const fs::path& file : fs::directory_iterator(folder, error))
+    if (file.filename().string().starts_with("libnvrtc-builtins.so" + version))
+      return SharedLibrary(file).pin();
+}
+
+SharedLibrary open_library() {
+  for (const fs::path& folder : library_folders()) {
+    for (const std::string version : {".13", ".12", ""}) {
+      try {
+        SharedLibrary library(folder / ("libnvrtc.so" + version));
+        preload_builtins(folder, version);
+        library.pin();
+        return library;
+      } catch (const Error&) {
+        continue;
+      }
+    }
+  }
+  fail("a CUDA kernel that is not in the cache needs libnvrtc.so: install it, or set CUDA_HOME");
+}
+
+const Nvrtc& nvrtc() {
+  static const Nvrtc functions = [] {
+    const SharedLibrary library = open_library();
+    Nvrtc found{};
+    library.find("nvrtcGetErrorString", found.error_text);
+    library.find("nvrtcCreateProgram", found.create);
+    library.find("nvrtcDestroyProgram", found.destroy);
+    library.find("nvrtcCompileProgram", found.compile);
+    library.find("nvrtcGetProgramLogSize", found.log_size);
+    library.find("nvrtcGetProgramLog", found.log);
+    library.find("nvrtcGetCUBINSize", found.image_size);
+    library.find("nvrtcGetCUBIN", found.image);
+    return found;
+  }();
+  return functions;
+}
+
+std::vector<std::string> options_for(const Target& target) {
+  return {"--gpu-architecture=" + target.architecture, "--fmad=false", "--std=c++17", "--ptxas-options=-v"};
+}
+
+}  // namespace
+
+bool has_nvrtc() try {
+  nvrtc();
+  return true;
+} catch (const Error&) {
+  return false;
+}
+
+Cubin compile_cubin(const std::string& source, const Target& target) {
+  const Nvrtc& api = nvrtc();
+  Nvrtc::Program program = nullptr;
+  api.check(api.create(&program, source.c_str(), "kernel.cu", 0, nullptr, nullptr));
+  const std::unique_ptr<Nvrtc::Program, decltype(api.destroy)> owner(&program, api.destroy);
+  const auto fetch = [&](auto get_size, auto get_bytes) {
+    std::size_t size = 0;
+    api.check(get_size(program, &size));
+    std::string bytes(size, '\0');
+    api.check(get_bytes(program, bytes.data()));
+    return bytes;
+  };
+
+  const std::vector<std::string> options = options_for(target);
+  std::vector<const char*> words;
+  words.reserve(options.size());
+  for (const std::string& option : options) words.push_back(option.c_str());
+  const Nvrtc::Result result = api.compile(program, static_cast<int>(words.size()), words.data());
+  std::string log = fetch(api.log_size, api.log);
+  std::erase(log, '\0');
+  if (result != 0)
+    fail("NVRTC did not build the kernel for {} ({}):\n{}", target.name(), api.error_text(result), log);
+  return {fetch(api.image_size, api.image), log};
+}
+
+std::string cached_cubin(const std::string& source, const Target& target) {
+  const std::string name = Cache::name_for(source, options_for(target), target.architecture, "cubin");
+  return Cache::from_environment().find_or_make(name, [&] { return compile_cubin(source, target).image; });
+}
+
+}  // namespace ricci::runtime
