@@ -7,6 +7,8 @@ function(ricci_own_code target)
   target_compile_options(${target} PRIVATE -Wall -Wextra -Wno-missing-field-initializers -ffp-contract=off
                                            $<$<BOOL:${RICCI_WARNINGS_AS_ERRORS}>:-Werror>)
   target_link_libraries(${target} PRIVATE fmt::fmt)
+  # Without this, fmt 12.2 leaves fmt::format out of the quickly compiled fmt/core.h.
+  target_compile_definitions(${target} PRIVATE $<$<VERSION_GREATER_EQUAL:${fmt_VERSION},12>:FMT_DEPRECATED_HEAVY_CORE>)
 endfunction()
 
 # ricci_layer(NAME dependencies...) makes the library ricci_NAME of every source in the current folder.
