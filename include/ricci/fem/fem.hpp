@@ -1,0 +1,7 @@
+// The finite elements of Ricci.
+#pragma once
+
+#include "ricci/fem/basis.hpp"
+#include "ricci/fem/geometry.hpp"
+#include "ricci/fem/helmholtz.hpp"
+#include "ricci/fem/mesh.hpp"

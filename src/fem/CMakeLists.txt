@@ -1,0 +1,3 @@
+ricci_layer(fem OpenMP::OpenMP_CXX)
+target_link_libraries(ricci_fem PUBLIC ricci_api)
+add_library(Ricci::fem ALIAS ricci_fem)

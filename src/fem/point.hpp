@@ -1,0 +1,29 @@
+// Arithmetic on points.
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+#include <span>
+
+#include "ricci/fem/mesh.hpp"
+
+namespace ricci::fem {
+
+inline Point operator+(const Point& a, const Point& b) { return {a[0] + b[0], a[1] + b[1], a[2] + b[2]}; }
+inline Point operator-(const Point& a, const Point& b) { return {a[0] - b[0], a[1] - b[1], a[2] - b[2]}; }
+inline Point operator*(double scale, const Point& a) { return {scale * a[0], scale * a[1], scale * a[2]}; }
+
+inline double dot(const Point& a, const Point& b) { return a[0] * b[0] + a[1] * b[1] + a[2] * b[2]; }
+
+inline Point cross(const Point& a, const Point& b) {
+  return {a[1] * b[2] - a[2] * b[1], a[2] * b[0] - a[0] * b[2], a[0] * b[1] - a[1] * b[0]};
+}
+
+inline double largest_coordinate(std::span<const Point> points) {
+  double largest = 0;
+  for (const Point& point : points)
+    for (const double coordinate : point) largest = std::max(largest, std::abs(coordinate));
+  return largest;
+}
+
+}  // namespace ricci::fem

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <gmock/gmock.h>
+
+#include <algorithm>
+#include <cmath>
+#include <random>
+
+#include "ricci/error.hpp"
+#include "ricci/fem/fem.hpp"
+
+namespace ricci::fem {
+
+using Values = std::vector<double>;
+
+inline auto refused_with(const std::string& words) {
+  return testing::ThrowsMessage<Error>(testing::HasSubstr(words));
+}
+
+inline Values random_values(std::int64_t count, unsigned seed, double low = -1, double high = 1) {
+  std::mt19937 engine(seed);
+  std::uniform_real_distribution<double> uniform(low, high);
+  Values values(count);
+  for (double& value : values) value = uniform(engine);
+  return values;
+}
+
+/// Every entry lies within `tolerance` times the largest expected one.
+inline auto close_to(const Values& expected, double tolerance) {
+  double largest = 0;
+  for (const double value : expected) largest = std::max(largest, std::abs(value));
+  return testing::Pointwise(testing::DoubleNear(tolerance * largest), expected);
+}
+
+}  // namespace ricci::fem
