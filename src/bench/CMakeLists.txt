@@ -1,0 +1,1 @@
+ricci_layer(bench ricci_fem OpenMP::OpenMP_CXX)

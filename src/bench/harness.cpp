@@ -1,0 +1,73 @@
+#include "bench/harness.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <random>
+
+namespace ricci::bench {
+
+Harness::Harness(Device device, bool quick, std::int64_t points)
+    : device_(device), quick_(quick), points_(points), probes_(standard("probes")) {}
+
+bool Harness::is_interpreted() const { return device_.is_host() && !device_.target().starts_with("cpu"); }
+
+std::int64_t Harness::count_for(std::int64_t points_each, double bytes_each) const {
+  constexpr std::int64_t gpu_points = 1 << 24, interpreted_points = 1 << 10;
+  if (points_ > 0 || is_interpreted())
+    return std::max<std::int64_t>((points_ > 0 ? points_ : interpreted_points) / points_each, 1);
+  const auto past_cache = static_cast<std::int64_t>(std::ceil(out_of_cache_bytes() / bytes_each));
+  return std::max<std::int64_t>(past_cache, device_.is_host() ? 1 : gpu_points / points_each);
+}
+
+Array Harness::random(const Shape& shape, std::span<const double> centres, double spread) const {
+  // The device repeats a short pattern. Its length has a large prime factor, so no two elements nearby agree.
+  constexpr std::size_t period = 10007;
+  std::mt19937 engine(++arrays_drawn_);
+  std::uniform_real_distribution<double> noise(-spread, spread);
+  std::vector<double> pattern(period * std::max<std::size_t>(centres.size(), 1));
+  for (std::size_t i = 0; i < pattern.size(); ++i)
+    pattern[i] = noise(engine) + (centres.empty() ? 0 : centres[i % centres.size()]);
+
+  Array array(device_, Type::F64, shape);
+  const Array source(device_, View(pattern));
+  probes_.kernel("repeat")({{"pattern", source}, {"a", array.reshape({array.size()})}});
+  device_.wait();
+  return array;
+}
+
+Array Harness::poisoned(const Shape& shape) const {
+  return Array::full(device_, Type::F64, shape, std::nan(""));
+}
+
+double Harness::seconds(const std::function<void()>& call) const {
+  // A batch keeps a GPU busy while the host enqueues.
+  const int batch = device_.is_host() ? 1 : 4;
+  const auto sample = [&] {
+    return device_.stream().time([&] {
+      for (int i = 0; i < batch; ++i) call();
+    }) / batch;
+  };
+  sample();
+  std::vector<double> samples(is_interpreted() ? 1 : quick_ ? 5 : 15);
+  std::ranges::generate(samples, sample);
+  return median(samples);
+}
+
+double median(std::vector<double> values) {
+  const auto middle = values.begin() + std::ssize(values) / 2;
+  std::ranges::nth_element(values, middle);
+  return *middle;
+}
+
+double relative_error(std::span<const double> found, std::span<const double> expected) {
+  double difference = 0, largest = 0;
+  for (std::size_t i = 0; i < expected.size(); ++i) {
+    difference = worse(difference, std::abs(found[i] - expected[i]));
+    largest = std::max(largest, std::abs(expected[i]));
+  }
+  return difference == 0 ? 0 : difference / largest;
+}
+
+double worse(double a, double b) { return a > b || std::isnan(a) ? a : b; }
+
+}  // namespace ricci::bench

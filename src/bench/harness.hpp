@@ -1,0 +1,51 @@
+// What every case needs: sizes, data, timing and checking.
+#pragma once
+
+#include <functional>
+#include <span>
+
+#include "ricci/ricci.hpp"
+
+namespace ricci::bench {
+
+class Harness {
+ public:
+  /// Unless `points` is 0, it is the size of every case.
+  Harness(Device device, bool quick, std::int64_t points = 0);
+
+  Device device() const { return device_; }
+  /// Whether the device is `reference` or `sim`, which are far too slow for large arrays.
+  bool is_interpreted() const;
+  const Module& probes() const { return probes_; }
+
+  bool is_out_of_cache(double bytes) const { return bytes >= out_of_cache_bytes(); }
+  /// How many items to run: enough to be out of cache, and on a GPU about 2^24 points or more.
+  std::int64_t count_for(std::int64_t points_each, double bytes_each) const;
+
+  /// Entry i is `centres[i % centres.size()]` plus a number drawn uniformly from -`spread` to `spread`.
+  Array random(const Shape& shape, std::span<const double> centres = {}, double spread = 1) const;
+  /// Full of NaN, so that an entry which is never written cannot pass for right.
+  Array poisoned(const Shape& shape) const;
+
+  /// The median time of one call, after warming up.
+  double seconds(const std::function<void()>& call) const;
+
+ private:
+  double out_of_cache_bytes() const { return 4.0 * static_cast<double>(device_.cache_bytes()); }
+
+  Device device_;
+  bool quick_;
+  std::int64_t points_;
+  Module probes_;
+  mutable unsigned arrays_drawn_ = 0;
+};
+
+double median(std::vector<double> values);
+
+/// The largest difference over the largest expected entry; NaN if any entry is.
+double relative_error(std::span<const double> found, std::span<const double> expected);
+
+/// The larger of two errors, where NaN is the largest.
+double worse(double a, double b);
+
+}  // namespace ricci::bench

@@ -1,0 +1,55 @@
+#include "bench/limits.hpp"
+
+namespace ricci::bench {
+namespace {
+
+constexpr int word = sizeof(double);
+
+/// Keeps the CPU's bound honest should Ricci's own streams be slow.
+void add_arrays(const View& inputs, const View& output, int threads) {
+  const auto* a = inputs.data<const double>();
+  auto* b = output.data<double>();
+  const std::int64_t n = output.size();
+  if (inputs.size() == n) {
+#pragma omp parallel for simd num_threads(threads)
+    for (std::int64_t i = 0; i < n; ++i) b[i] = a[i];
+  } else {
+#pragma omp parallel for simd num_threads(threads)
+    for (std::int64_t i = 0; i < n; ++i)
+      b[i] = a[i] + a[n + i] + a[2 * n + i] + a[3 * n + i] + a[4 * n + i] + a[5 * n + i] + a[6 * n + i] +
+             a[7 * n + i];
+  }
+}
+
+double bandwidth(const Harness& harness, std::string_view probe, int streams) {
+  // Short launches understate a GPU's bandwidth, so each moves a few GiB.
+  const std::int64_t repeats = harness.device().is_host() ? 1 : std::max(2, 8 / streams);
+  // An odd number of these keeps the streams out of each other's cache sets.
+  const std::int64_t chunk = 64;
+  const std::int64_t n = repeats * chunk * (harness.count_for(chunk, 1.0 * chunk * word * (streams + 1)) | 1);
+  const Array a = harness.random(streams == 1 ? Shape{n} : Shape{streams, n}), b = harness.poisoned({n});
+  const Kernel kernel = harness.probes().kernel(probe);
+  double seconds = harness.seconds([&] { kernel({{"a", a}, {"b", b}}); });
+  if (harness.device().is_host() && !harness.is_interpreted())
+    seconds = std::min(seconds, harness.seconds([&] { add_arrays(a, b, harness.device().threads()); }));
+  return static_cast<double>(a.bytes() + b.bytes()) / seconds;
+}
+
+double peak_flops(const Harness& harness) {
+  constexpr double flops_each = 2 * 12 * 64;
+  const Device device = harness.device();
+  const std::int64_t n = harness.is_interpreted() ? 64
+                         : device.is_host()       ? std::int64_t{device.threads()} << 16
+                                                  : 1 << 24;
+  const Array a = harness.random({n}), b = harness.poisoned({n});
+  const Kernel kernel = harness.probes().kernel("multiply_add");
+  return flops_each * static_cast<double>(n) / harness.seconds([&] { kernel({{"a", a}, {"b", b}}); });
+}
+
+}  // namespace
+
+Limits measure_limits(const Harness& harness) {
+  return {std::max(bandwidth(harness, "copy", 1), bandwidth(harness, "add_eight", 8)), peak_flops(harness)};
+}
+
+}  // namespace ricci::bench

@@ -1,0 +1,20 @@
+// The spectral-element operators as cases, with the least work that each can take.
+#pragma once
+
+#include "bench/element_case.hpp"
+
+namespace ricci::bench {
+
+/// The cost of the Laplacian on one element of n^3 points, in each form of geometry and with a uniform h1.
+Cost affine_cost(int n);
+Cost trilinear_cost(int n);
+Cost curved_cost(int n);
+/// The same as Neko has it: six factors and h1 at every point.
+Cost stored_cost(int n);
+
+/// `stored`, `affine` and `trilinear`, in that order, from the module helmholtz.
+std::vector<ElementCase> laplace_cases(const Module& helmholtz, int n);
+/// Every kernel of the module neko.
+std::vector<ElementCase> neko_cases(const Module& neko, int n);
+
+}  // namespace ricci::bench
