@@ -70,6 +70,8 @@ std::vector<Datum> Elaborator::call(const Expression& expression, const Context&
     for (const Expression& argument : written) arguments.push_back(evaluate(argument, context));
   }
 
+  if (arguments.size() > max_arguments)
+    fail_at(expression.span, "a call has at most {} arguments", max_arguments);
   if (const Definition* definition = function->definition) {
     const std::size_t wanted = definition->parameters.size();
     if (arguments.size() > wanted || (arguments.size() < wanted && expression.kind == Kind::Call))

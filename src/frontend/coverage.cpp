@@ -8,8 +8,8 @@ void Coverage::add(const Region& region) {
   if (complete_) return;
   regions_.push_back(region);
   Graph& graph = *region.condition->graph;
-  if (const auto prefix = slice_written_by(region)) {
-    add_slice(*prefix);
+  if (const auto slice = slice_written_by(region)) {
+    add_slice(*slice);
   } else if (is_true(region.condition) &&
              volume(graph, extents_of(region.variables)) == volume(graph, shape_)) {
     // As many points as entries, and no two alike: a permutation or a reshaping.
@@ -26,41 +26,42 @@ bool Coverage::covers(Exprs subscripts, Expr condition) {
   return complete_ || is_covered(wanted(std::move(subscripts), condition), regions_);
 }
 
-/// The leading subscripts, if they are constants and the region is all that lies under them.
-std::optional<Coverage::Prefix> Coverage::slice_written_by(const Region& region) const {
-  if (!is_true(region.condition) || region.variables.size() > shape_.size()) return std::nullopt;
-  const std::size_t length = shape_.size() - region.variables.size();
-  const Exprs rest(region.subscripts.begin() + static_cast<std::ptrdiff_t>(length), region.subscripts.end());
-  if (!std::ranges::is_permutation(rest, region.variables) ||
-      !std::ranges::equal(extents_of(rest), std::span(shape_).subspan(length)))
-    return std::nullopt;
-  Prefix prefix;
-  for (std::size_t axis = 0; axis < length; ++axis) {
-    const auto position = constant(region.subscripts[axis]);
-    if (!position || !is_true(in_range(region.subscripts[axis], shape_[axis]))) return std::nullopt;
-    prefix.push_back(*position);
+std::optional<Coverage::Slice> Coverage::slice_written_by(const Region& region) const {
+  Slice slice;
+  Exprs running;
+  for (std::size_t axis = 0; axis < shape_.size(); ++axis) {
+    const Expr subscript = region.subscripts[axis];
+    slice.push_back(constant(subscript));
+    if (slice.back() ? !is_true(in_range(subscript, shape_[axis])) : subscript->extent != shape_[axis])
+      return std::nullopt;
+    if (!slice.back()) running.push_back(subscript);
   }
-  return prefix;
+  if (!is_true(region.condition) || !std::ranges::is_permutation(running, region.variables))
+    return std::nullopt;
+  return slice;
 }
 
-void Coverage::add_slice(Prefix prefix) {
-  while (!prefix.empty()) {
-    if (!slices_.insert(prefix).second) return;
-    prefix.pop_back();
-    if (++slices_within_[prefix] != constant(shape_[prefix.size()])) return;
+void Coverage::add_slice(const Slice& slice) {
+  if (!slices_.insert(slice).second) return;
+  std::vector<std::size_t> pinned;
+  for (std::size_t axis = 0; axis < slice.size(); ++axis) {
+    if (!slice[axis]) continue;
+    pinned.push_back(axis);
+    Slice wider = slice;
+    wider[axis].reset();
+    if (++parts_written_[{wider, axis}] == constant(shape_[axis])) add_slice(wider);
   }
-  complete_ = true;
+  if (pinned.empty()) complete_ = true;
+  pinned_axes_.insert(std::move(pinned));
 }
 
 bool Coverage::holds_slice_of(const Exprs& subscripts) const {
-  Prefix prefix;
-  for (const Expr subscript : subscripts) {
-    const auto position = subscript ? constant(subscript) : std::nullopt;
-    if (!position) return false;
-    prefix.push_back(*position);
-    if (slices_.contains(prefix)) return true;
-  }
-  return false;
+  return std::ranges::any_of(pinned_axes_, [&](const std::vector<std::size_t>& axes) {
+    Slice slice(shape_.size());
+    for (const std::size_t axis : axes)
+      if (axis < subscripts.size() && subscripts[axis]) slice[axis] = constant(subscripts[axis]);
+    return slices_.contains(slice);
+  });
 }
 
 Region Coverage::wanted(Exprs subscripts, Expr condition) const {

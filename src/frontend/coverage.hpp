@@ -26,9 +26,10 @@ class Coverage {
   bool covers(Exprs subscripts, Expr condition);
 
  private:
-  using Prefix = std::vector<i64>;
-  std::optional<Prefix> slice_written_by(const Region& region) const;
-  void add_slice(Prefix prefix);
+  /// For each axis, one position, or none for all of them.
+  using Slice = std::vector<std::optional<i64>>;
+  std::optional<Slice> slice_written_by(const Region& region) const;
+  void add_slice(const Slice& slice);
   bool holds_slice_of(const Exprs& subscripts) const;
   Region wanted(Exprs subscripts, Expr condition) const;
 
@@ -37,9 +38,12 @@ class Coverage {
   std::vector<Region> regions_;
   std::size_t regions_when_last_asked_ = 0;  ///< whether they cover everything
 
-  // Arrays are mostly filled by whole slices, d[0], d[1] and so on, which need only counting.
-  std::set<Prefix> slices_;
-  std::map<Prefix, i64> slices_within_;
+  // Arrays are mostly filled by slices, such as d[0] or m[:,1,2]. Counting settles any number of those at
+  // once.
+  std::set<Slice> slices_;
+  std::set<std::vector<std::size_t>>
+      pinned_axes_;  ///< the axes on which a slice has positions, for each kind
+  std::map<std::pair<Slice, std::size_t>, i64> parts_written_;  ///< of a slice, along one of its whole axes
 };
 
 }  // namespace ricci::frontend

@@ -190,7 +190,7 @@ Expression ExpressionParser::reduction(Op combine) {
   result.span = since(word);
   if (result.operands.size() < 2)
     fail_at(result.span, "'{0}' takes its indices and then a value, as in {0}(i, x[i])", word.text());
-  if (result.indices().size() > max_nesting) fail_at(word, "a reduction has at most {} indices", max_nesting);
+  if (result.indices().size() > max_indices) fail_at(word, "a reduction has at most {} indices", max_indices);
   for (std::size_t i = 0; i + 1 < result.operands.size(); ++i)
     if (result.operands[i].kind != Kind::Name) result.operands[i] = as_bound(std::move(result.operands[i]));
   return result;

@@ -87,7 +87,8 @@ Expr Elaborator::value_of(Index& index, const Span& use) {
   if (index.value) return index.value;
   if (index.bound) fail_at(use, "index {} is used before its bounds are given", use.quoted());
   if (!index.stand_in) {
-    index.stand_in = graph_.index(graph_.size(static_cast<int>(signature_.sizes.size())));
+    constexpr i64 any_extent = 1 << 20;
+    index.stand_in = graph_.index(graph_.integer(any_extent));
     ++stand_ins_;
   }
   return index.stand_in;

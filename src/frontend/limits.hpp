@@ -9,6 +9,9 @@ namespace ricci::frontend {
 inline constexpr std::size_t max_source_bytes = 4 << 20;
 /// Of brackets, prefix operators and blocks, within one definition.
 inline constexpr int max_nesting = 64;
+/// Of one statement or reduction.
+inline constexpr std::size_t max_indices = 64;
+inline constexpr std::size_t max_arguments = 256;
 inline constexpr std::size_t max_import_depth = 32;
 inline constexpr std::size_t max_call_depth = 32;
 

@@ -35,6 +35,33 @@ bool involves_sizes(Expr condition) {
   return found;
 }
 
+/// What a proof may assume of a context.
+struct Assumption {
+  Expr holds;
+  bool is_whole = true;
+};
+
+/// Leaves out the tests of floats, and all but the innermost tests: each costs isl a dimension, to no
+/// purpose.
+Assumption assumption_from(Expr context) {
+  constexpr int most_parts = 64;
+  Assumption assumption{context->graph->boolean(true)};
+  Exprs pending{context};
+  for (int parts = 0; parts < most_parts && !pending.empty(); ++parts) {
+    const Expr part = pending.back();
+    pending.pop_back();
+    const Expr test = part->op == Op::Not ? part->operands[0] : part;
+    if (part->op == Op::And)
+      pending = joined(std::move(pending), part->operands);
+    else if (is_comparison(test->op) && is_float(test->operands[0]->type))
+      assumption.is_whole = false;
+    else
+      assumption.holds = both(assumption.holds, part);
+  }
+  assumption.is_whole &= pending.empty();
+  return assumption;
+}
+
 std::optional<Expr> outer_bound_of_atom(Expr atom, bool greatest) {
   constexpr int deepest = 16;
   constexpr i64 widest = 1 << 20;
@@ -69,11 +96,12 @@ Guard Safety::guard(const Access& access, Expr context) {
 
   Expr strays = both(loop_constraints(access.subscript), negation(inside));
   if (!for_sizes && !may_hold(strays)) return unguarded;
-  if (!is_true(context)) {
-    strays = both(both(context, loop_constraints(context)), strays);
+  const Assumption assumed = assumption_from(context);
+  if (for_sizes || !is_true(assumed.holds)) {
+    strays = both(both(assumed.holds, loop_constraints(assumed.holds)), strays);
     if (!may_hold(strays)) return by_context;
   }
-  if (is_affine(strays) && !involves_sizes(strays))
+  if (assumed.is_whole && is_affine(strays) && !involves_sizes(strays))
     fail_at(access.subscript_text, "{} goes out of range", describe(access));
   return check_at_run_time(access, context);
 }

@@ -36,8 +36,8 @@ void fail_unknown_name(const Span& name, const Unit& unit, std::vector<std::stri
   for (const auto& entry : unit.functions) visible.push_back(entry.first);
   for (const std::string_view predefined : predefined_names()) visible.push_back(predefined);
   std::string advice = did_you_mean(name.text(), std::move(visible));
-  if (advice.empty() && name.text().size() == 1)
-    advice = fmt::format("; an index must be on the left side, or be summed: sum({}, ...)", name.text());
+  if (name.text().size() == 1)
+    advice.insert(0, " (an index must be on the left side, or be listed in a sum)");
   fail_at(name, "unknown name {}{}", name.quoted(), advice);
 }
 

@@ -18,7 +18,7 @@ std::vector<Index> indices_of(const std::vector<Target>& targets, Scope& scope) 
     const auto known =
         std::ranges::find(indices, name.text(), [](const Index& index) { return index.name.text(); });
     if (known == indices.end()) {
-      if (indices.size() >= max_nesting) fail_at(name, "a statement has at most {} indices", max_nesting);
+      if (indices.size() >= max_indices) fail_at(name, "a statement has at most {} indices", max_indices);
       indices.push_back({name, bound});
     } else if (bound) {
       if (known->bound) fail_at(name, "index {} has bounds already", name.quoted());
@@ -163,15 +163,16 @@ Elaborator::Selection Elaborator::locate(const Target& target, const Context& co
     return select_entries(target.name, array->value.shape, target.subscripts, context);
   Selection selection{{}, {graph_.boolean(true), graph_.boolean(true)}};
   for (const Expression& subscript : target.subscripts) {
-    Index* const* index = context.scope->local<Index*>(subscript.name.source ? subscript.name.text() : "");
-    const bool is_own_index = index && context.scope->bindings().contains(subscript.name.text());
+    const bool is_named = subscript.kind == Kind::Name || subscript.kind == Kind::Bound;
+    const bool is_own_index = is_named && context.scope->bindings().contains(subscript.name.text());
     if (!is_own_index && subscript.kind != Kind::WholeAxis)
       fail_at(target.span,
               "{0} does not exist, and a new temporary takes its shape only from the statement's own "
               "indices{2}; or declare it first: let {1}: f64[...]",
               target.name.quoted(), target.name.text(),
               did_you_mean(target.name.text(), context.scope->visible_names()));
-    selection.subscripts.push_back(is_own_index ? value_of(**index, subscript.name) : Expr{});
+    selection.subscripts.push_back(is_own_index ? std::get<Value>(look_up(subscript.name, context)).body
+                                                : Expr{});
   }
   return selection;
 }

@@ -64,10 +64,8 @@ Value adapted(const Value& value, Type type, const Span& where) {
 }  // namespace
 
 Value converted(const Value& value, Type type) {
-  if (value.type() == type) return {value.shape, value.body};
-  if (value.weak) return {value.shape, Retyping(type)(value.body)};
-  return {value.shape,
-          type == Type::I64 && is_integer(value.type()) ? as_index(value.body) : cast(value.body, type)};
+  const bool retypes = value.weak && value.type() != type;
+  return {value.shape, retypes ? Retyping(type)(value.body) : cast(value.body, type)};
 }
 
 void unify(std::span<Value> values, const Span& where) {

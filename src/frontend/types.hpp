@@ -22,7 +22,8 @@ Value as_number(const Value& value);
 /// An integer becomes an f64.
 Value as_real(const Value& value);
 
-/// An integer as an i64. The base of an index array is subtracted afterwards, where proofs can see it.
+/// An integer as part of a subscript: an i64. The base of an index array is subtracted after the cast, where
+/// proofs can see it.
 Expr as_index(Expr integer);
 /// The read of an index array, if the expression only subtracts the array's base from it; else the
 /// expression.

@@ -104,6 +104,9 @@ Value Elaborator::scatter(const Update& update, const Variable& variable, const 
 
   const Exprs outer = block_variables(0, variable.blocks);
   const Exprs variables = joined(outer, region.variables);
+  if (variables.size() > max_rank)
+    fail_at(target.span, "a scatter runs over at most {} indices and axes, those of its blocks included",
+            max_rank);
   graph::TensorNode scatter{.domain = extents_of(variables),
                             .base = store(variable.value, outer, target.name.text()),
                             .combine = combine,

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <unordered_set>
 
+#include "frontend/types.hpp"
 #include "graph/linear.hpp"
 #include "graph/rewrite.hpp"
 
@@ -20,6 +21,8 @@ std::unordered_set<Expr> decided_by_entry(const Region& region) {
     if (!decided.insert(expr).second) continue;
     if (expr->op == Op::Cast && is_integer(expr->operands[0]->type) && expr->type == Type::I64) {
       pending.push_back(expr->operands[0]);
+    } else if (const Expr entry = without_index_base(expr); entry != expr) {
+      pending.push_back(entry);
     } else if (expr->op == Op::Read && expr->tensor->unique && is_true(expr->guard())) {
       pending.insert(pending.end(), expr->subscripts().begin(), expr->subscripts().end());
     } else if (expr->type == Type::I64) {
