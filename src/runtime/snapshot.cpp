@@ -34,7 +34,7 @@ void Snapshot::require(const Contract::IndexRange& range, i64 extent) const {
   for (const i64 position : {least_, greatest_}) {
     const __int128_t subscript = __int128_t{index_at(position)} - host_.index_base() + range.offset;
     if (subscript < 0 || subscript >= extent)
-      fail("{} ({}{}, and the axis has extent {})", range.message, describe_entry(position),
+      fail("{} is out of range: {}{}, and the axis has extent {}", range.message, describe_entry(position),
            host_.index_base() != 0 ? " counting from 1" : "", extent);
   }
 }

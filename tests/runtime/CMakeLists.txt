@@ -1,0 +1,1 @@
+ricci_test(runtime ricci_runtime ricci_target ricci_support)
