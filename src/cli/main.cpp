@@ -79,7 +79,9 @@ int main(int count, char** words) {
     std::fputs("ricci: out of memory\n", stderr);
     return bad_input;
   } catch (const std::exception& error) {
-    std::fprintf(stderr, "ricci: %s\n", error.what());
+    // Editors expect a diagnostic to begin with its file's name.
+    const bool is_diagnostic = std::string_view(error.what()).find(": error: ") != std::string_view::npos;
+    std::fprintf(stderr, "%s%s\n", is_diagnostic ? "" : "ricci: ", error.what());
     return dynamic_cast<const std::logic_error*>(&error) != nullptr ? internal_error : bad_input;
   }
 }

@@ -60,7 +60,9 @@ Device Device::best() {
 Device Device::host() {
   static const Device device = [] {
     const std::string chosen = runtime::environment("RICCI_TARGET");
-    return Device(chosen.empty() || Target::parse(chosen).kind == Target::Kind::Cuda ? "cpu" : chosen);
+    const Target target = Target::parse(chosen.empty() ? "cpu" : chosen);
+    const bool is_host = target.kind != Target::Kind::Cuda && target.runs_on_this_processor();
+    return Device(is_host ? target.name() : "cpu");
   }();
   return device;
 }

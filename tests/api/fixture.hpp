@@ -32,7 +32,7 @@ inline Kernel kernel(std::string_view name) {
     kernel gather(in x: f64[N], in at: i32[M], out y: f64[M]) { y[i] = x[at[i]] }
     kernel assemble(in local: f64[P], fixed node: i32[P], inout total: f64[N]) { total[node[p]] += local[p] }
     kernel place(in x: f64[P], fixed unique at: i32[P], inout y: f64[N]) { y[at[p]] = x[p] }
-    kernel differences(in x: f64[N + 1], out d: f64[N]) { d[i] = x[i + 1] - x[i] }
+    kernel differences(in x: f64[N + 1], out d: f64[N]) { d[i < N] = x[i + 1] - x[i] }
     kernel third(in x: f64[N], out y: f64) { y = x[2] }
     kernel triangle<n>(in x: f64[n * (n + 1) / 2], in z: f64[n / 2], out y: i64[n]) { y[i] = i }
     kernel halves<n>(in x: f64[n / 2], in step: i32, out y: i64[n]) { y[i] = step * i }
