@@ -8,7 +8,7 @@ dependencies:
   - make
   - cmake>=3.22
   - ninja
-  - fmt
+  - fmt<11
   - cli11
   - nlohmann_json
   - eigen
