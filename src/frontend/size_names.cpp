@@ -22,7 +22,8 @@ std::string SizeNames::axis(std::size_t axis, std::string_view array, const Expr
 
 std::string SizeNames::sum(Expr size, int depth) const {
   graph::Linear linear = graph::Linear::of(size);
-  std::ranges::stable_partition(linear.terms, [](const auto& term) { return term.factor > 0; });
+  std::stable_partition(linear.terms.begin(), linear.terms.end(),
+                        [](const auto& term) { return term.factor > 0; });
   std::string text;
   const auto append = [&](i64 factor, const std::string& name) {
     if (!text.empty()) text += factor < 0 ? " - " : " + ";
