@@ -7,6 +7,7 @@
 #include <chrono>
 #include <cstring>
 #include <fstream>
+#include <map>
 
 #include "runtime/cpu_code.hpp"
 #include "support/fail.hpp"
@@ -38,6 +39,23 @@ std::string processor_name() {
     if (const std::size_t colon = line.find(": "); line.starts_with("model name") && colon != line.npos)
       return line.substr(colon + 2);
   return "CPU";
+}
+
+/// The sum of the distinct last-level caches, or 0 if Linux does not list them. The C library reports a whole
+/// processor's, even to a virtual machine that has two of its cores.
+i64 listed_cache_bytes() {
+  std::map<std::string, i64> kib_by_sharers;
+  for (long core = 0, cores = sysconf(_SC_NPROCESSORS_CONF); core < cores; ++core) {
+    for (const int index : {3, 2}) {
+      const std::string folder = fmt::format("/sys/devices/system/cpu/cpu{}/cache/index{}/", core, index);
+      std::string sharers;
+      std::ifstream(folder + "shared_cpu_list") >> sharers;
+      if (std::ifstream(folder + "size") >> kib_by_sharers[sharers]) break;
+    }
+  }
+  i64 bytes = 0;
+  for (const auto& [sharers, kib] : kib_by_sharers) bytes += kib << 10;
+  return bytes;
 }
 
 Memory allocate_aligned(i64 bytes, std::size_t alignment) {
@@ -72,6 +90,7 @@ class HostBackend final : public Backend {
   }
   i64 cache_bytes() const override {
     constexpr i64 typical = 32 << 20;
+    if (const i64 listed = listed_cache_bytes(); listed > 0) return listed;
     const i64 reported = std::max(sysconf(_SC_LEVEL3_CACHE_SIZE), sysconf(_SC_LEVEL2_CACHE_SIZE));
     return reported > 0 ? reported : typical;
   }
