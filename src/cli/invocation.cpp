@@ -1,7 +1,7 @@
 #include "cli/invocation.hpp"
 
 #include <charconv>
-#include <ranges>
+#include <sstream>
 
 #include "runtime/binding.hpp"
 #include "support/fail.hpp"
@@ -28,8 +28,8 @@ bool is_present(const fs::path& path) {
 Array read_files(std::string_view text, Device device) {
   if (is_present(text) || text.find(',') == text.npos) return read_npy(text, device);
   std::vector<Array> slices;
-  for (const auto file : std::views::split(text, ','))
-    slices.push_back(read_npy(std::string(file.begin(), file.end())));
+  std::istringstream files{std::string(text)};
+  for (std::string file; std::getline(files, file, ',');) slices.push_back(read_npy(file));
   return {device, View::stack({slices.begin(), slices.end()})};
 }
 
