@@ -66,6 +66,16 @@ Expr inline_read(Expr read) {
   return guard->reads ? select(guard, value, map->graph->number(0, value->type)) : value;
 }
 
+Expr unroll(Op combine, Expr index, Expr body) {
+  Graph& graph = *body->graph;
+  Expr total;
+  for (i64 value = 0; value < index->extent->value.bits; ++value) {
+    const Expr term = substitute(body, {index}, {graph.integer(value)});
+    total = total ? make(combine, total, term) : term;
+  }
+  return total;
+}
+
 Expr Rewriter::operator()(Expr expr) {
   if (const auto found = done_.find(expr); found != done_.end()) return found->second;
   Exprs operands;

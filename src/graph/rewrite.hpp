@@ -33,6 +33,9 @@ inline Expr substitute(Expr expr, Exprs variables, Exprs replacements, Expr guar
 /// What a Read of a Map gives, in terms of the map's body; meaningless where the read's guard fails.
 Expr inline_read(Expr read);
 
+/// A reduction over an index with a positive, constant extent, written out term by term.
+Expr unroll(Op combine, Expr index, Expr body);
+
 /// Rebuilds an expression from its leaves up. `rule` sees each distinct node once, with its operands
 /// rewritten.
 class Rewriter {

@@ -50,7 +50,8 @@ struct Instruction {
     Load,   ///< result = buffer[arguments[0] + immediate] if the guard arguments[1] is none or true, else 0
     Store,  ///< buffer[arguments[0] + immediate] = arguments[2] if the guard arguments[1] is none or true
     Prefetch,  ///< a hint that buffer[arguments[0] + immediate] will be wanted
-    For,       ///< `body` for result = arguments[0], arguments[0] + 1, ... below arguments[1]
+    For,       ///< `body` for result = arguments[0], arguments[0] + 1, ... below arguments[1];
+               ///< `immediate` is the number of turns, where that is known
     While,     ///< `body` for as long as the Variable arguments[0] is true
     If,        ///< `body` if arguments[0]
     Barrier,   ///< all threads of the block meet, and see each other's writes

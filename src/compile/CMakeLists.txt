@@ -1,0 +1,1 @@
+ricci_layer(compile ricci_emit ricci_loops ricci_schedule ricci_passes ricci_graph)

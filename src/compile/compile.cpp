@@ -1,0 +1,105 @@
+#include "compile/compile.hpp"
+
+#include <fmt/core.h>
+
+#include <optional>
+
+#include "emit/emit.hpp"
+#include "graph/build.hpp"
+#include "loops/lower.hpp"
+#include "passes/passes.hpp"
+#include "support/fail.hpp"
+
+namespace ricci::pipeline {
+namespace {
+
+struct Scheduled {
+  schedule::Schedule schedule;
+  schedule::Arrangement arrangement;
+};
+
+// Takes fewer elements at once until several blocks fit a multiprocessor, or at least one does.
+std::optional<Scheduled> fit(const passes::Kernel& kernel, const Target& target, std::uint64_t seed) {
+  for (int most_elements = std::max(target.max_block_threads, 1);;) {
+    Scheduled result;
+    result.schedule = seed == 0 ? schedule::choose(kernel, target, most_elements)
+                                : schedule::scramble(kernel, target, most_elements, seed);
+    result.arrangement = arrange(kernel, result.schedule, target);
+    const i64 bytes = result.arrangement.local_bytes;
+    const bool can_shrink = target.is_gpu() && result.schedule.elements > 1;
+    const bool is_roomy =
+        bytes <= target.local_bytes / 4 || !can_shrink || result.schedule.lanes <= target.warp_lanes;
+    if (bytes <= target.local_bytes && is_roomy) return result;
+    if (!can_shrink) return std::nullopt;
+    most_elements = result.schedule.elements / 2;
+  }
+}
+
+// A quarter of a GPU's parameter space is for pointers and numbers, and the rest for tables.
+bool has_room_for_operands(const loops::Function& function, const Target& target) {
+  return !target.is_gpu() || std::ssize(function.operands) * 8 <= target.parameter_bytes / 4;
+}
+
+void halve(std::vector<passes::Group>& groups, int number) {
+  std::vector<graph::Tensor>& tensors = groups[number].tensors;
+  if (tensors.size() == 1)
+    fail("the statement that computes '{}' uses too many arrays for one kernel: split it", tensors[0]->name);
+  passes::Group second{{tensors.begin() + std::ssize(tensors) / 2, tensors.end()}, groups[number].once};
+  tensors.resize(tensors.size() / 2);
+  groups.insert(groups.begin() + number + 1, std::move(second));
+}
+
+// Returns the groups that overflow a block's resources, last first. If there is none, `result` is complete.
+std::vector<int> generate(const passes::MemoryPlan& memory, loops::Environment environment,
+                          const Options& options, Compilation& result) {
+  std::vector<int> overflowing;
+  for (std::size_t k = 0; k < memory.kernels.size(); ++k) {
+    const passes::Kernel& kernel = memory.kernels[k];
+    const std::string name = fmt::format("{}_kernel{}", emit::identifier(environment.signature.name), k);
+    const auto scheduled =
+        fit(kernel, environment.target, options.scramble == 0 ? 0 : options.scramble * 1000003 + k);
+    if (scheduled) {
+      auto [function, launch] = lower(name, kernel, scheduled->schedule, scheduled->arrangement, environment);
+      result.schedule += fmt::format("{}: {} bytes of local memory\n{}", name, function.local_bytes,
+                                     to_string(scheduled->schedule));
+      result.functions.push_back(std::move(function));
+      result.plan.launches.push_back(std::move(launch));
+    }
+    const bool fits = scheduled && has_room_for_operands(result.functions.back(), environment.target);
+    if (!fits && (overflowing.empty() || overflowing[0] != memory.origins[k]))
+      overflowing.insert(overflowing.begin(), memory.origins[k]);
+  }
+  result.tables = std::move(environment.tables);
+  return overflowing;
+}
+
+}  // namespace
+
+Compilation compile(graph::Program program, const runtime::Signature& signature,
+                    const runtime::Specialisation& specialisation, const Target& target,
+                    const Options& options) {
+  passes::order_scatters(program, target);
+  const passes::Purposes purposes = passes::split_reductions(program, target);
+  passes::inline_maps(program, purposes, target);
+  passes::separate_outputs(program);
+  std::vector<passes::Group> groups = passes::partition(program);
+
+  while (true) {
+    Compilation result{.program = program};
+    const passes::MemoryPlan memory = plan_memory(program, groups, specialisation);
+    const std::vector<int> overflowing =
+        generate(memory, {signature, specialisation, target}, options, result);
+    for (const int group : overflowing) halve(groups, group);
+    if (!overflowing.empty()) continue;
+
+    result.plan.contract = program.contract;
+    if (target.kind != Target::Kind::Sim) result.plan.source = emit::print(result.functions, target);
+    for (const graph::Expr bytes : memory.temporary_bytes)
+      result.plan.temporary_bytes.push_back(formula_of(bytes));
+    for (const graph::Tensor table : result.tables)
+      result.plan.tables.push_back({table->type, volume(*program.graph, table->shape)->value.bits});
+    return result;
+  }
+}
+
+}  // namespace ricci::pipeline

@@ -1,0 +1,1 @@
+ricci_layer(emit ricci_loops)

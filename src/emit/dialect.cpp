@@ -1,0 +1,91 @@
+#include "emit/dialect.hpp"
+
+namespace ricci::emit {
+namespace {
+
+constexpr Dialect cuda{
+    .prelude = R"(template <class T, int count> struct table { T at[count]; };
+__device__ inline f64 real_from_bits(i64 bits) { return __longlong_as_double(bits); }
+__device__ inline void report(i64* status, i64 code) { *(volatile i64*)status = code; }
+)",
+    .signature = R"(extern "C" __global__ void __launch_bounds__({bounds}) {name}({parameters}))",
+    .has_parameters = true,
+    .local_memory = "extern __shared__ __align__(64) char local[];",
+    .thread = "threadIdx.x",
+    .block = "blockIdx.x",
+    .barrier = "__syncthreads();",
+};
+
+// A vector of bools is a vector of integers, each 0 or -1.
+constexpr Dialect cpu{
+    .prelude = R"(#define INLINE static inline __attribute__((always_inline))
+#define EACH(count) _Pragma("GCC unroll 16") for (int lane = 0; lane < (count); ++lane)
+INLINE f64 real_from_bits(i64 bits) { return __builtin_bit_cast(f64, bits); }
+INLINE void report(i64* status, i64 code) { __atomic_store_n(status, code, __ATOMIC_RELAXED); }
+template <class T, int lanes> struct vector_of { typedef T type __attribute__((vector_size(sizeof(T) * lanes))); };
+template <class T, int lanes> using vector = typename vector_of<T, lanes>::type;
+
+template <class V, class T> INLINE V splat(T x) {
+  if constexpr (sizeof(V) / sizeof(T) == 2) return V{x, x};
+  else if constexpr (sizeof(V) / sizeof(T) == 4) return V{x, x, x, x};
+  else if constexpr (sizeof(V) / sizeof(T) == 8) return V{x, x, x, x, x, x, x, x};
+  else return V{x, x, x, x, x, x, x, x, x, x, x, x, x, x, x, x};
+}
+template <class V, class T> INLINE V load(const T* p) { V v; __builtin_memcpy(&v, p, sizeof v); return v; }
+template <class V, class T> INLINE void store(T* p, V v) { __builtin_memcpy(p, &v, sizeof v); }
+
+// The mask has entries of the same size as the data's.
+template <class V, class T, class M> INLINE V load_where(const T* p, M m) {
+  [[maybe_unused]] constexpr int bytes = sizeof(V), entry = sizeof(T);
+#ifdef __AVX512DQ__
+  if constexpr (bytes == 64 && entry == 8) return (V)__builtin_ia32_loadupd512_mask((const f64*)p, vector<f64, 8>{}, __builtin_ia32_cvtq2mask512(m));
+  if constexpr (bytes == 64 && entry == 4) return (V)__builtin_ia32_loadups512_mask((const f32*)p, vector<f32, 16>{}, __builtin_ia32_cvtd2mask512(m));
+#endif
+#ifdef __AVX__
+  if constexpr (bytes == 32 && entry == 8) return (V)__builtin_ia32_maskloadpd256((const vector<f64, 4>*)p, m);
+  if constexpr (bytes == 32 && entry == 4) return (V)__builtin_ia32_maskloadps256((const vector<f32, 8>*)p, m);
+#endif
+  V v = {};
+  EACH(bytes / entry) if (m[lane]) v[lane] = p[lane];
+  return v;
+}
+template <class V, class T, class M> INLINE void store_where(T* p, M m, V v) {
+  [[maybe_unused]] constexpr int bytes = sizeof(V), entry = sizeof(T);
+#ifdef __AVX512DQ__
+  if constexpr (bytes == 64 && entry == 8) return __builtin_ia32_storeupd512_mask((f64*)p, (vector<f64, 8>)v, __builtin_ia32_cvtq2mask512(m));
+  if constexpr (bytes == 64 && entry == 4) return __builtin_ia32_storeups512_mask((f32*)p, (vector<f32, 16>)v, __builtin_ia32_cvtd2mask512(m));
+#endif
+  EACH(bytes / entry) if (m[lane]) p[lane] = v[lane];
+}
+template <class V> INLINE V fused(V a, V b, V c) {
+  [[maybe_unused]] constexpr int bytes = sizeof(V), entry = sizeof(a[0]);
+#ifdef __AVX512F__
+  if constexpr (bytes == 64 && entry == 8) return __builtin_ia32_vfmaddpd512_mask(a, b, c, -1, 4);
+  if constexpr (bytes == 64 && entry == 4) return __builtin_ia32_vfmaddps512_mask(a, b, c, -1, 4);
+#endif
+#ifdef __FMA__
+  if constexpr (bytes == 32 && entry == 8) return __builtin_ia32_vfmaddpd256(a, b, c);
+  if constexpr (bytes == 32 && entry == 4) return __builtin_ia32_vfmaddps256(a, b, c);
+  if constexpr (bytes == 16 && entry == 8) return __builtin_ia32_vfmaddpd(a, b, c);
+  if constexpr (bytes == 16 && entry == 4) return __builtin_ia32_vfmaddps(a, b, c);
+#endif
+#ifdef __aarch64__
+  if constexpr (bytes == 16 && entry == 8) { asm("fmla %0.2d, %1.2d, %2.2d" : "+w"(c) : "w"(a), "w"(b)); return c; }
+  if constexpr (bytes == 16 && entry == 4) { asm("fmla %0.4s, %1.4s, %2.4s" : "+w"(c) : "w"(a), "w"(b)); return c; }
+#endif
+  EACH(bytes / entry) c[lane] = entry == 8 ? __builtin_fma(a[lane], b[lane], c[lane]) : __builtin_fmaf(a[lane], b[lane], c[lane]);
+  return c;
+}
+)",
+    .signature =
+        R"(extern "C" void {name}(void* const* operands, i64 first_block, i64 end_block, char* __restrict__ local))",
+    .block = "first_block",
+    .block_end = "end_block",
+    .math_prefix = "__builtin_",
+};
+
+}  // namespace
+
+const Dialect& Dialect::of(const Target& target) { return target.is_gpu() ? cuda : cpu; }
+
+}  // namespace ricci::emit

@@ -1,0 +1,401 @@
+// The one printer, for every target.
+#include "emit/emit.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cctype>
+#include <cmath>
+#include <set>
+
+#include "emit/dialect.hpp"
+
+namespace ricci::emit {
+namespace {
+
+using loops::Body;
+using loops::Buffer;
+using loops::Instruction;
+using loops::none;
+using loops::Value;
+using loops::ValueType;
+using Kind = Instruction::Kind;
+
+constexpr std::string_view scalar_types = R"(using i32 = int;
+using i64 = long long;
+using u32 = unsigned;
+using u64 = unsigned long long;
+using f32 = float;
+using f64 = double;
+)";
+
+// A value that is used once is written where it is used, up to this length.
+constexpr std::size_t longest_inline_text = 60;
+
+std::string literal(Scalar value, Type type) {
+  if (type == Type::Bool) return value.bits != 0 ? "true" : "false";
+  if (is_float(type)) {
+    if (!std::isfinite(value.real()))
+      return fmt::format("({})real_from_bits({:#x}ull)", name_of(type),
+                         static_cast<std::uint64_t>(value.bits));
+    std::string digits = to_string(value, type);
+    if (digits.find_first_of(".e") == std::string::npos) digits += ".0";
+    if (type == Type::F32) digits += 'f';
+    return digits[0] == '-' ? "(" + digits + ")" : digits;
+  }
+  if (type == Type::I32 && value.bits >= 0) return std::to_string(value.bits);
+  if (type == Type::I64 && value.bits >= 0) return std::to_string(value.bits) + "ll";
+  if (value.bits == std::numeric_limits<i64>::min()) return fmt::format("({})(1ull << 63)", name_of(type));
+  return fmt::format("({})({}ll)", name_of(type), value.bits);
+}
+
+class Printer {
+ public:
+  Printer(const loops::Function& function, const Dialect& dialect, std::set<std::string>& vector_types)
+      : function_(function),
+        dialect_(dialect),
+        vector_types_(vector_types),
+        texts_(function.values.size()),
+        uses_(function.values.size()),
+        is_variable_(function.values.size()) {
+    count_uses(function.body);
+    const auto is_wide = [](ValueType value) { return value.lanes > 1 && value.type == Type::F64; };
+    mask_type_ = std::ranges::any_of(function.values, is_wide) ? Type::I64 : Type::I32;
+  }
+
+  std::string print() {
+    std::vector<std::string> parameters(function_.operands.size());
+    for (const Instruction& instruction : function_.body)
+      if (instruction.kind == Kind::Operand) {
+        texts_[instruction.result] = operand_name(function_.operands[instruction.immediate]);
+        declare_operand(parameters, instruction.immediate, "const " + type_of(instruction.result),
+                        texts_[instruction.result]);
+      }
+    if (function_.local_bytes > 0 && !dialect_.local_memory.empty()) line("{}", dialect_.local_memory);
+    for (int number = 0; number < std::ssize(function_.buffers); ++number) declare_buffer(parameters, number);
+    for (std::string& parameter : parameters)
+      if (parameter.empty()) parameter = "const void*";
+    print(function_.body);
+    const std::string bounds = function_.resident_blocks > 0
+                                   ? fmt::format("{}, {}", function_.threads, function_.resident_blocks)
+                                   : std::to_string(function_.threads);
+    return fmt::format(fmt::runtime(dialect_.signature), fmt::arg("name", function_.name),
+                       fmt::arg("bounds", bounds),
+                       fmt::arg("parameters", fmt::format("\n    {}", fmt::join(parameters, ",\n    ")))) +
+           " {\n" + text_ + "}\n";
+  }
+
+ private:
+  template <class... Args>
+  void line(fmt::format_string<Args...> format, Args&&... args) {
+    text_.append(2 * depth_, ' ');
+    fmt::format_to(std::back_inserter(text_), format, std::forward<Args>(args)...);
+    text_ += '\n';
+  }
+
+  // Backwards, so that what only dead code uses is dead too.
+  void count_uses(const Body& body) {
+    for (auto instruction = body.rbegin(); instruction != body.rend(); ++instruction) {
+      if (is_dead(*instruction)) continue;
+      count_uses(instruction->body);
+      const bool goes_lane_by_lane = instruction->active_lanes > 1 ||
+                                     (instruction->kind == Kind::Compute && calls_library(*instruction));
+      for (const Value argument : instruction->arguments)
+        if (argument != none)
+          uses_[argument] +=
+              goes_lane_by_lane && function_.values[argument].lanes > 1 && argument != stored(*instruction)
+                  ? 2
+                  : 1;
+    }
+  }
+
+  static Value stored(const Instruction& instruction) {
+    return instruction.kind == Kind::Store ? instruction.arguments[2] : none;
+  }
+  static bool calls_library(const Instruction& instruction) {
+    return instruction.op == Op::Abs || is_math_function(instruction.op);
+  }
+
+  bool is_dead(const Instruction& instruction) const {
+    return instruction.result != none && instruction.kind != Kind::For && uses_[instruction.result] == 0;
+  }
+
+  std::string type_name(ValueType type) {
+    if (type.lanes == 1) return std::string(name_of(type.type));
+    const std::string_view entry = name_of(type.type == Type::Bool ? mask_type_ : type.type);
+    vector_types_.insert(fmt::format("using {0}x{1} = vector<{0}, {1}>;\n", entry, type.lanes));
+    return fmt::format("{}x{}", entry, type.lanes);
+  }
+  std::string type_of(Value value) { return type_name(function_.values[value]); }
+
+  static std::string operand_name(runtime::Operand operand) {
+    using OperandKind = runtime::Operand::Kind;
+    switch (operand.kind) {
+      case OperandKind::Size: return fmt::format("size{}", operand.index);
+      case OperandKind::Value: return fmt::format("number{}", operand.index);
+      case OperandKind::Stride: return fmt::format("stride{}axis{}", operand.index, operand.detail);
+      case OperandKind::SliceOffset: return fmt::format("offset{}slice{}", operand.index, operand.detail);
+      default: return "run";
+    }
+  }
+
+  std::string buffer_name(int number) const {
+    return fmt::format("{}_{}", identifier(function_.buffers[number].name), number);
+  }
+
+  void declare_operand(std::vector<std::string>& parameters, i64 number, const std::string& type,
+                       const std::string& name) {
+    if (dialect_.has_parameters)
+      parameters[number] = type + " " + name;
+    else
+      line("{0} {1} = *({0}*)operands[{2}];", type, name, number);
+  }
+
+  void declare_buffer(std::vector<std::string>& parameters, int number) {
+    const Buffer& buffer = function_.buffers[number];
+    const std::string_view type = name_of(buffer.type);
+    if (buffer.space == Buffer::Space::Local)
+      line("{0}* const {1} = ({0}*)(local + {2});", type, buffer_name(number), buffer.offset);
+    else if (buffer.space == Buffer::Space::Constant)
+      parameters[buffer.operand] =
+          fmt::format("const __grid_constant__ table<{}, {}> {}", type, buffer.count, buffer_name(number));
+    else
+      declare_operand(parameters, buffer.operand,
+                      fmt::format("{}{}* __restrict__", buffer.written ? "" : "const ", type),
+                      buffer_name(number));
+  }
+
+  const std::string& text(const Instruction& instruction, std::size_t argument) const {
+    return texts_[instruction.arguments[argument]];
+  }
+
+  // The argument as a scalar: its entry at `lane`, if it is a vector.
+  std::string lane_text(const Instruction& instruction, std::size_t argument) const {
+    return text(instruction, argument) +
+           (function_.values[instruction.arguments[argument]].lanes > 1 ? "[lane]" : "");
+  }
+
+  std::string converted(const std::string& vector, ValueType to) {
+    return fmt::format("__builtin_convertvector({}, {})", vector, type_name(to));
+  }
+
+  // A mask whose entries are as large as those of `data`.
+  std::string mask_for(const std::string& mask, ValueType data) {
+    const Type entry = size_of(data.type) == 8 ? Type::I64 : Type::I32;
+    return entry == mask_type_ ? mask : converted(mask, {entry, data.lanes});
+  }
+
+  void define(const Instruction& instruction, std::string value, bool may_inline) {
+    const auto is_variable = [&](Value argument) { return argument != none && is_variable_[argument]; };
+    if (may_inline && uses_[instruction.result] == 1 && value.size() <= longest_inline_text &&
+        std::ranges::none_of(instruction.arguments, is_variable)) {
+      texts_[instruction.result] = std::move(value);
+      return;
+    }
+    is_variable_[instruction.result] = instruction.kind == Kind::Variable;
+    line("{}{} {} = {};", may_inline ? "const " : "", type_of(instruction.result), name_result(instruction),
+         value);
+  }
+
+  const std::string& name_result(const Instruction& instruction) {
+    return texts_[instruction.result] = fmt::format("v{}", names_++);
+  }
+
+  void print_compute(const Instruction& instruction) {
+    const ValueType result = function_.values[instruction.result],
+                    operand = function_.values[instruction.arguments.back()];
+    const bool is_vector = result.lanes > 1;
+    std::vector<std::string> a;
+    const bool by_lane = calls_library(instruction);
+    for (std::size_t i = 0; i < instruction.arguments.size(); ++i)
+      a.push_back(by_lane ? lane_text(instruction, i) : text(instruction, i));
+    const auto call = [&] {
+      return fmt::format("{}{}{}({})", dialect_.math_prefix,
+                         instruction.op == Op::Abs ? "fabs" : name_of(instruction.op),
+                         result.type == Type::F32 ? "f" : "", fmt::join(a, ", "));
+    };
+    if (by_lane && is_vector) {
+      define(instruction, "{}", false);
+      return line("EACH({}) {}[lane] = {};", result.lanes, texts_[instruction.result], call());
+    }
+    std::string value;
+    switch (instruction.op) {
+      case Op::Cast:
+        value = is_vector ? converted(a[0], result) : fmt::format("{}({})", name_of(result.type), a[0]);
+        break;
+      case Op::Neg: value = "(-" + a[0] + ")"; break;
+      case Op::Not: value = (is_vector ? "(~" : "(!") + a[0] + ")"; break;
+      case Op::And: value = fmt::format("({} {} {})", a[0], is_vector ? "&" : "&&", a[1]); break;
+      case Op::Or: value = fmt::format("({} {} {})", a[0], is_vector ? "|" : "||", a[1]); break;
+      case Op::Fma: value = is_vector ? fmt::format("fused({})", fmt::join(a, ", ")) : call(); break;
+      case Op::Select:
+        if (function_.values[instruction.arguments[0]].lanes > 1) a[0] = mask_for(a[0], result);
+        value = fmt::format("({} ? {} : {})", a[0], a[1], a[2]);
+        break;
+      default:
+        value = by_lane ? call() : fmt::format("({} {} {})", a[0], name_of(instruction.op), a[1]);
+        if (is_vector && is_comparison(instruction.op))
+          value = size_of(operand.type) == size_of(mask_type_) ? "(" + type_name(result) + ")" + value
+                                                               : converted(value, result);
+    }
+    define(instruction, std::move(value), true);
+  }
+
+  std::string entry(const Instruction& access, std::string index) const {
+    const bool is_table = function_.buffers[access.buffer].space == Buffer::Space::Constant;
+    if (index == "0")
+      index = std::to_string(access.immediate);
+    else if (access.immediate != 0)
+      index += fmt::format(
+          " + {}",
+          literal({access.immediate}, std::abs(access.immediate) < 1 << 20 &&
+                                              function_.buffers[access.buffer].space != Buffer::Space::Global
+                                          ? Type::I32
+                                          : Type::I64));
+    return fmt::format("{}{}[{}]", buffer_name(access.buffer), is_table ? ".at" : "", index);
+  }
+
+  // The lanes that a consecutive vector access touches; empty for all of them.
+  std::string access_mask(const Instruction& access, ValueType data) {
+    std::vector<std::string> parts;
+    if (access.arguments[1] != none) {
+      const bool is_uniform = function_.values[access.arguments[1]].lanes == 1;
+      parts.push_back(
+          mask_for(is_uniform ? splat(text(access, 1), {Type::Bool, data.lanes}) : text(access, 1), data));
+    }
+    if (access.active_lanes < data.lanes) {
+      std::vector<int> active(access.active_lanes, -1);
+      parts.push_back(fmt::format("{}{{{}}}",
+                                  type_name({size_of(data.type) == 8 ? Type::I64 : Type::I32, data.lanes}),
+                                  fmt::join(active, ", ")));
+    }
+    return fmt::format("{}", fmt::join(parts, " & "));
+  }
+
+  std::string splat(const std::string& scalar, ValueType to) {
+    return fmt::format("splat<{}>({})", type_name(to),
+                       to.type == Type::Bool ? fmt::format("-{}({})", name_of(mask_type_), scalar) : scalar);
+  }
+
+  std::string lane_guard(const Instruction& access) const {
+    return access.arguments[1] == none ? "" : fmt::format("if ({}) ", lane_text(access, 1));
+  }
+
+  void print_load(const Instruction& load) {
+    const ValueType data = function_.values[load.result];
+    const std::string place = entry(load, lane_text(load, 0));
+    if (data.lanes == 1)
+      return define(
+          load, load.arguments[1] == none ? place : fmt::format("{} ? {} : 0", text(load, 1), place), false);
+    if (function_.values[load.arguments[0]].lanes == 1) {
+      const std::string mask = access_mask(load, data);
+      return define(load,
+                    mask.empty() ? fmt::format("load<{}>(&{})", type_name(data), place)
+                                 : fmt::format("load_where<{}>(&{}, {})", type_name(data), place, mask),
+                    false);
+    }
+    define(load, "{}", false);
+    line("EACH({}) {}{}[lane] = {}{};", load.active_lanes, lane_guard(load), texts_[load.result],
+         data.type == Type::Bool ? "-!!" : "", place);
+  }
+
+  void print_store(const Instruction& store) {
+    const ValueType data = function_.values[store.arguments[2]];
+    const std::string place = entry(store, lane_text(store, 0));
+    if (data.lanes == 1) return line("{}{} = {};", lane_guard(store), place, text(store, 2));
+    if (function_.values[store.arguments[0]].lanes > 1)
+      return line("{{ const auto all = {}; EACH({}) {}{} = all[lane]; }}", text(store, 2), store.active_lanes,
+                  lane_guard(store), place);
+    const std::string mask = access_mask(store, data);
+    if (mask.empty()) return line("store(&{}, {});", place, text(store, 2));
+    line("store_where(&{}, {}, {});", place, mask, text(store, 2));
+  }
+
+  void print_block(const std::string& head, const Body& body) {
+    line("{} {{", head);
+    ++depth_;
+    print(body);
+    --depth_;
+    line("}}");
+  }
+
+  void print(const Body& body) {
+    for (const Instruction& instruction : body)
+      if (!is_dead(instruction)) print(instruction);
+  }
+
+  void print(const Instruction& it) {
+    const ValueType result = it.result == none ? ValueType{} : function_.values[it.result];
+    switch (it.kind) {
+      case Kind::Literal: texts_[it.result] = literal({it.immediate}, result.type); return;
+      case Kind::Operand: return;
+      case Kind::Thread: return define(it, std::string(dialect_.thread), false);
+      case Kind::Block: return define(it, std::string(dialect_.block), false);
+      case Kind::BlockEnd: return define(it, std::string(dialect_.block_end), false);
+      case Kind::Lanes: {
+        std::string numbers = "0";
+        for (int lane = 1; lane < result.lanes; ++lane) numbers += fmt::format(", {}", lane);
+        return define(it, type_name(result) + "{" + numbers + "}", true);
+      }
+      case Kind::Broadcast: return define(it, splat(text(it, 0), result), true);
+      case Kind::Compute: return print_compute(it);
+      case Kind::Variable: return define(it, text(it, 0), false);
+      case Kind::Assign: return line("{} = {};", text(it, 0), text(it, 1));
+      case Kind::Load: return print_load(it);
+      case Kind::Store: return print_store(it);
+      case Kind::Prefetch: return line("__builtin_prefetch(&{}, 0, 2);", entry(it, text(it, 0)));
+      case Kind::For:
+        return print_block(fmt::format("for ({0} {1} = {2}; {1} < {3}; ++{1})", type_name(result),
+                                       name_result(it), text(it, 0), text(it, 1)),
+                           it.body);
+      case Kind::While: return print_block("while (" + text(it, 0) + ")", it.body);
+      case Kind::If: return print_block("if (" + text(it, 0) + ")", it.body);
+      case Kind::Barrier: return line("{}", dialect_.barrier);
+      case Kind::Report:
+        return line("{}if ({}) report({}, {:#x}ll | ({} & {:#x}ll));",
+                    it.active_lanes > 1 ? fmt::format("EACH({}) ", it.active_lanes) : "", lane_text(it, 0),
+                    buffer_name(it.buffer), (it.immediate + 1) << runtime::failure_bits, lane_text(it, 1),
+                    (i64{1} << runtime::failure_bits) - 1);
+      case Kind::Comment: {
+        std::string safe = it.text;
+        std::erase_if(
+            safe, [](unsigned char c) { return std::isalnum(c) == 0 && c != '_' && c != ',' && c != ' '; });
+        return line("// {}", safe);
+      }
+    }
+  }
+
+  const loops::Function& function_;
+  const Dialect& dialect_;
+  std::set<std::string>& vector_types_;
+  std::vector<std::string> texts_;
+  std::vector<int> uses_;
+  std::vector<bool> is_variable_;
+  Type mask_type_ = Type::I32;
+  std::string text_;
+  std::size_t depth_ = 1;
+  int names_ = 0;
+};
+
+}  // namespace
+
+std::string identifier(std::string_view name) {
+  constexpr std::size_t longest = 40;
+  std::string safe;
+  for (const char c : name.substr(0, longest)) {
+    const bool is_letter = (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z');
+    if (is_letter || (!safe.empty() && ((c >= '0' && c <= '9') || c == '_'))) safe += c;
+  }
+  return safe.empty() ? "t" : safe;
+}
+
+std::string print(const std::vector<loops::Function>& functions, const Target& target) {
+  const Dialect& dialect = Dialect::of(target);
+  std::set<std::string> vector_types;
+  std::string bodies;
+  for (const loops::Function& function : functions)
+    bodies += "\n" + Printer(function, dialect, vector_types).print();
+  return fmt::format("{}{}{}{}", scalar_types, dialect.prelude, fmt::join(vector_types, ""), bodies);
+}
+
+}  // namespace ricci::emit

@@ -1,0 +1,1 @@
+ricci_layer(loops ricci_schedule)

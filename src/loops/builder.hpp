@@ -1,0 +1,101 @@
+// Turns expressions into instructions, each at most once in a scope.
+#pragma once
+
+#include <deque>
+#include <functional>
+#include <map>
+#include <unordered_map>
+
+#include "graph/expr.hpp"
+#include "loops/ir.hpp"
+
+namespace ricci::loops {
+
+using graph::Expr;
+using graph::Exprs;
+using graph::Tensor;
+
+/// Expressions given to a Builder read only *flat arrays*: tensors of rank 1 that stand for buffers. What
+/// such an array holds never changes, so a load may be reused; a buffer that is written again gets a new one.
+class Builder {
+ public:
+  Builder(graph::Graph& graph, Function& function, bool fuses_multiply_add);
+
+  /// The number of an operand, which is added if it is new.
+  int operand(runtime::Operand operand);
+  /// The number of a buffer, which is added unless one has the same operand.
+  int buffer(Buffer buffer);
+  Tensor flat_array(int buffer);
+  /// Makes `leaf` stand for an operand.
+  void bind(Expr leaf, runtime::Operand operand);
+  /// Makes `variable` stand for the result of a Thread, Block or BlockEnd instruction.
+  void bind(Expr variable, Instruction::Kind kind);
+
+  /// Emits the outermost reductions of the expressions, those with the same count in one loop.
+  void share_loops(const Exprs& exprs);
+  /// With `whole_vector`, the lanes that are not active may be stored too.
+  void store(Tensor array, Expr place, Expr value, Expr guard, bool whole_vector = false);
+  void barrier();
+  void comment(std::string text);
+
+  /// Runs `body` for `index` from `first` to below `end`.
+  void loop(Expr index, Expr first, Expr end, const std::function<void()>& body);
+  /// Runs `body` where the condition holds. What it returns stays evaluated, and is meaningless elsewhere.
+  void when(Expr condition, const std::function<Exprs()>& body);
+  /// A variable that counts the lanes of a vector, of which the first `active` matter.
+  Expr lanes(int width, int active);
+  /// Emits `body` aside, for the caller to append.
+  Body capture(const std::function<void()>& body);
+  void append(Body body);
+
+  Value value(Expr expr);
+  Value value_as(Expr expr, Type type, int lanes = 1);
+  /// Adds an instruction to the current scope, with a new result of the given type.
+  Value emit(Instruction instruction, ValueType type);
+  void emit(Instruction instruction);
+  Value new_value(ValueType type);
+  int buffer_of(Tensor array) const { return buffers_.at(array); }
+
+  /// Moves all that was emitted into the function.
+  void finish();
+
+ private:
+  struct Scope {
+    Exprs variables;
+    std::unordered_map<Expr, Value> values;
+    std::map<std::tuple<Value, Type, int>, Value> conversions;
+    Body body;
+  };
+  struct LaneCount {
+    int width = 1;
+    int active = 1;
+  };
+
+  /// Offsets are 64-bit unless proven smaller.
+  static Type narrowest_type(Expr expr);
+
+  Value find(Expr expr) const;
+  Value translate(Expr expr);
+  Value arithmetic(Expr expr);
+  Value cast(Expr expr);
+  Value add(Op op, Value total, Expr term);
+  Value compute(Op op, std::vector<Value> arguments, Type type);
+  Value convert(Value value, Type type, int lanes);
+  Instruction access(Instruction::Kind kind, Tensor array, Expr place, Expr guard, LaneCount lanes);
+  Value search(Expr expr);
+  Value check(Expr expr);
+  void reduce(const Exprs& reductions);
+  LaneCount lanes_of(std::initializer_list<Expr> exprs) const;
+  Body scoped(std::unordered_map<Expr, Value> variables, const std::function<void()>& body);
+
+  graph::Graph& graph_;
+  Function& function_;
+  bool fuses_multiply_add_;
+  Body prologue_;  ///< fetches the operands
+  std::deque<Scope> scopes_;
+  std::unordered_map<Tensor, int> buffers_;
+  std::unordered_map<Expr, runtime::Operand> leaves_;
+  std::unordered_map<Expr, LaneCount> lane_variables_;
+};
+
+}  // namespace ricci::loops

@@ -1,0 +1,133 @@
+#include "loops/memory_map.hpp"
+
+#include <algorithm>
+
+#include "graph/build.hpp"
+#include "graph/rewrite.hpp"
+
+namespace ricci::loops {
+namespace {
+
+using Kind = runtime::Operand::Kind;
+using Stride = runtime::ArgumentForm::Stride;
+
+// The table with one axis moved to the end.
+Tensor with_axis_last(Tensor table, int axis) {
+  Exprs shape = table->shape;
+  std::rotate(shape.begin() + axis, shape.begin() + axis + 1, shape.end());
+  Exprs subscripts = table->graph->axes(shape);
+  std::rotate(subscripts.begin() + axis, subscripts.end() - 1, subscripts.end());
+  return table->graph->map(shape, read(table, subscripts), table->name + "_transposed");
+}
+
+// The entry of a derived table, if the structure of the tables that it comes from gives it.
+Expr known_entry(Expr entry) {
+  const auto is_literal = [](Expr operand) { return operand->op == Op::Literal; };
+  if (entry->tensor->kind != graph::TensorNode::Kind::Map ||
+      !std::ranges::all_of(entry->operands, is_literal))
+    return {};
+  const Expr value = inline_read(entry);
+  return value->op == Op::Literal ? value : Expr{};
+}
+
+}  // namespace
+
+Tensor MemoryMap::array_for(Tensor tensor, Buffer buffer) {
+  Tensor& array = arrays_[{tensor, buffer.operand}];
+  if (!array) array = builder_.flat_array(builder_.buffer(std::move(buffer)));
+  return array;
+}
+
+Expr MemoryMap::number(graph::Graph& graph, runtime::Operand operand) {
+  Expr& variable = numbers_[{operand.kind, operand.index, operand.detail}];
+  if (!variable) builder_.bind(variable = graph.index_within({}), operand);
+  return variable;
+}
+
+Expr MemoryMap::offset(int parameter, const Exprs& shape, std::span<const Expr> subscripts) {
+  graph::Graph& graph = *shape[0]->graph;
+  const runtime::ArgumentForm& form = environment_.specialisation.forms[parameter];
+  Expr place = graph.integer(0), packed = graph.integer(1);
+  for (int axis = static_cast<int>(shape.size()); axis-- > 0; packed = packed * shape[axis]) {
+    const Expr subscript = subscripts[axis];
+    if (form.stride(axis) == Stride::Packed) place = place + subscript * packed;
+    if (form.stride(axis) == Stride::Any)
+      place = place + subscript * number(graph, {Kind::Stride, parameter, axis});
+    if (form.stride(axis) != Stride::Slices) continue;
+    Expr start = graph.integer(0);
+    for (int slice = 1; slice < shape[axis]->value.bits; ++slice)
+      start = select(equal(subscript, graph.integer(slice)),
+                     number(graph, {Kind::SliceOffset, parameter, slice}), start);
+    place = place + start;
+  }
+  return place;
+}
+
+bool MemoryMap::is_by_value(passes::Storage storage) const {
+  const auto& forms = environment_.specialisation.forms;
+  return storage.kind == Kind::Parameter && storage.index < std::ssize(forms) &&
+         forms[storage.index].by_value;
+}
+
+Address MemoryMap::global(passes::Storage storage, Tensor tensor, std::span<const Expr> subscripts) {
+  const auto& parameters = environment_.signature.parameters;
+  const bool is_argument = storage.kind == Kind::Parameter && storage.index < std::ssize(parameters);
+  const Tensor array = array_for(tensor, {.name = is_argument ? parameters[storage.index].name : tensor->name,
+                                          .type = tensor->type,
+                                          .operand = builder_.operand(storage)});
+  const bool is_packed = !is_argument || environment_.specialisation.forms[storage.index].strides.empty();
+  return {array, is_packed ? flatten(*tensor->graph, subscripts, tensor->shape)
+                           : offset(storage.index, tensor->shape, subscripts)};
+}
+
+Address MemoryMap::local(Tensor tensor, const schedule::LocalArray& array, std::span<const Expr> subscripts,
+                         Expr slot) {
+  Expr place = slot * array.element_stride;
+  for (std::size_t axis = 0; axis < subscripts.size(); ++axis)
+    place = place + subscripts[axis] * array.strides[axis];
+  return {array_for(tensor, {.name = tensor->name,
+                             .type = tensor->type,
+                             .space = Buffer::Space::Local,
+                             .offset = array.offset,
+                             .count = array.count}),
+          place};
+}
+
+// On a GPU, an entry that all threads want at once is best an operand of the instruction, from the constant
+// bank.
+Tensor MemoryMap::table_array(Tensor table, bool is_uniform) {
+  auto& tables = environment_.tables;
+  const auto index = static_cast<int>(std::ranges::find(tables, table) - tables.begin());
+  if (index == std::ssize(tables)) tables.push_back(table);
+  const i64 count = volume(*table->graph, table->shape)->value.bits;
+  if (is_uniform && !is_in_parameters_.contains(table)) {
+    const i64 bytes = round_up(count * size_of(table->type), 8);
+    const bool fits = parameter_bytes_ + bytes <= environment_.target.parameter_bytes * 3 / 4;
+    is_in_parameters_[table] = fits;
+    if (fits) parameter_bytes_ += bytes;
+  }
+  const bool by_value = is_uniform && is_in_parameters_.at(table);
+  return array_for(table, {.name = table->name,
+                           .type = table->type,
+                           .space = by_value ? Buffer::Space::Constant : Buffer::Space::Global,
+                           .operand = builder_.operand({by_value ? Kind::TableValues : Kind::Table, index}),
+                           .count = count});
+}
+
+Expr MemoryMap::table_entry(Expr entry, Expr lane) {
+  if (const Expr known = known_entry(entry)) return known;
+  Tensor table = entry->tensor;
+  Exprs subscripts(entry->subscripts().begin(), entry->subscripts().end());
+  const auto varies = [&](Expr subscript) { return depends_on(subscript, lane); };
+  const auto varying = std::ranges::find_if(subscripts, varies);
+  const bool is_uniform = varying == subscripts.end();
+  // Adjacent lanes should find their entries side by side.
+  if (std::ranges::count_if(subscripts, varies) == 1 && varying + 1 != subscripts.end()) {
+    table = with_axis_last(table, static_cast<int>(varying - subscripts.begin()));
+    std::rotate(varying, varying + 1, subscripts.end());
+  }
+  return read(table_array(table, is_uniform && environment_.target.is_gpu()),
+              {flatten(*table->graph, subscripts, table->shape)}, entry->guard());
+}
+
+}  // namespace ricci::loops

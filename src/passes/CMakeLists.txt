@@ -1,0 +1,1 @@
+ricci_layer(passes ricci_graph)

@@ -1,0 +1,81 @@
+#include "passes/elimination_order.hpp"
+
+#include <algorithm>
+#include <limits>
+#include <unordered_map>
+
+namespace ricci::passes {
+namespace {
+
+constexpr std::size_t most_sets_searched = 10;
+
+class Search {
+ public:
+  Search(std::vector<VariableSet> sets, const std::vector<double>& extents)
+      : sets_(std::move(sets)), extents_(extents) {}
+
+  struct Choice {
+    VariableSet first = 0;
+    double cost = 0;
+  };
+
+  Choice best(const std::vector<VariableSet>& factors, VariableSet remaining) {
+    if (remaining == 0) return {};
+    if (const auto found = known_.find(remaining); found != known_.end()) return found->second;
+    Choice choice{0, std::numeric_limits<double>::infinity()};
+    for (const VariableSet set : sets_) {
+      if ((set & remaining) == 0) continue;
+      std::vector<VariableSet> after = factors;
+      double cost = eliminate(after, set);
+      if (sets_.size() <= most_sets_searched) cost += best(after, remaining & ~set).cost;
+      if (cost < choice.cost || choice.first == 0) choice = {set, cost};
+    }
+    return known_[remaining] = choice;
+  }
+
+  /// Replaces the factors that hold `set` by their sum over it, and returns the operations that this takes.
+  double eliminate(std::vector<VariableSet>& factors, VariableSet set) const {
+    VariableSet involved = set;
+    for (const VariableSet factor : factors)
+      if ((factor & set) != 0) involved |= factor;
+    std::erase_if(factors, [&](VariableSet factor) { return (factor & set) != 0; });
+    factors.push_back(involved & ~set);
+    double operations = 1;
+    for (std::size_t variable = 0; variable < extents_.size(); ++variable)
+      if ((involved >> variable & 1) != 0) operations *= extents_[variable];
+    return operations;
+  }
+
+ private:
+  std::vector<VariableSet> sets_;
+  const std::vector<double>& extents_;
+  std::unordered_map<VariableSet, Choice> known_;
+};
+
+std::vector<VariableSet> inseparable_sets(const std::vector<VariableSet>& factors, VariableSet summed) {
+  std::vector<VariableSet> sets;
+  for (VariableSet bit = VariableSet{1} << 63; bit != 0; bit >>= 1) {
+    if ((summed & bit) == 0) continue;
+    VariableSet companions = summed;
+    for (const VariableSet factor : factors) companions &= (factor & bit) != 0 ? factor : ~factor;
+    sets.push_back(companions);
+    summed &= ~companions;
+  }
+  return sets;
+}
+
+}  // namespace
+
+std::vector<VariableSet> elimination_order(const std::vector<VariableSet>& factors, VariableSet summed,
+                                           const std::vector<double>& extents) {
+  Search search(inseparable_sets(factors, summed), extents);
+  std::vector<VariableSet> order, current = factors;
+  while (summed != 0) {
+    order.push_back(search.best(current, summed).first);
+    search.eliminate(current, order.back());
+    summed &= ~order.back();
+  }
+  return order;
+}
+
+}  // namespace ricci::passes

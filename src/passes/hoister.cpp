@@ -1,0 +1,58 @@
+#include "passes/hoister.hpp"
+
+#include <algorithm>
+
+#include "graph/build.hpp"
+#include "graph/rewrite.hpp"
+
+namespace ricci::passes {
+
+Expr Hoister::hoist(Expr expr, const Exprs& variables, Purpose purpose) {
+  graph::Graph& graph = *expr->graph;
+  Exprs shape;
+  for (const Expr variable : variables) shape.push_back(variable->extent);
+  const Expr body = with_standard_indices(substitute(expr, variables, graph.axes(shape)), 0);
+  const Tensor tensor = graph.map(shape, body, name);
+  purposes.emplace(tensor, purpose);
+  return read(tensor, variables);
+}
+
+// Sums that differ only in the names of their indices become one tensor.
+Expr Hoister::with_standard_indices(Expr expr, int depth) {
+  if (expr->op != Op::Reduce || !expr->operands[0]->extent) return expr;
+  const Expr index = expr->operands[0];
+  Expr& standard = standard_indices_[{depth, index->extent}];
+  if (!standard) standard = expr->graph->index(index->extent);
+  const Expr body = with_standard_indices(substitute(expr->operands[2], {index}, {standard}), depth + 1);
+  return reduce(expr->combine, standard, index->extent, body);
+}
+
+Exprs Hoister::order_in_memory(Expr expr) {
+  Expr largest;
+  const auto size = [](Expr read) { return std::pair(read->variability, read->variables.size()); };
+  graph::walk({expr}, [&](Expr node) {
+    if (node->op == Op::Read && (!largest || size(node) > size(largest))) largest = node;
+  });
+  Exprs order;
+  for (const Expr subscript : largest ? largest->subscripts() : std::span<const Expr>{})
+    for (const Expr variable : subscript->variables)
+      if (std::ranges::count(order, variable) == 0) order.push_back(variable);
+  return order;
+}
+
+Exprs Hoister::storage_order(Expr expr) {
+  Exprs missing = expr->variables;
+  const auto position = [](Expr variable) { return std::pair(variable->op, variable->value.bits); };
+  std::ranges::sort(missing, {}, position);
+  if (missing.empty() || missing.back()->op == Op::Axis) return missing;
+
+  Exprs order = order_in_memory(expr);
+  std::erase_if(missing, [&](Expr variable) { return std::ranges::count(order, variable) > 0; });
+  const auto is_summed = [&](Expr variable) { return !depends_on(expr, variable); };
+  const auto vacancy = std::ranges::find_if(order, is_summed);
+  order.insert(vacancy == order.end() ? order.begin() : vacancy, missing.begin(), missing.end());
+  std::erase_if(order, is_summed);
+  return order;
+}
+
+}  // namespace ricci::passes

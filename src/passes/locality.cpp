@@ -1,0 +1,64 @@
+#include "passes/locality.hpp"
+
+#include <algorithm>
+
+#include "graph/build.hpp"
+#include "graph/polyhedral.hpp"
+
+namespace ricci::passes {
+namespace {
+constexpr i64 longest_local_axis = 256;
+constexpr double most_local_points = 32768;
+constexpr i64 most_table_entries = 65536;
+}  // namespace
+
+bool is_short(Expr extent) { return extent->op == Op::Literal && extent->value.bits <= longest_local_axis; }
+
+std::vector<bool> batch_axes(Tensor tensor) {
+  std::vector<bool> batch(tensor->domain.size());
+  double points = 1;
+  for (std::size_t axis = batch.size(); axis-- > 0;) {
+    const Expr extent = tensor->domain[axis];
+    if (is_short(extent)) points *= static_cast<double>(extent->value.bits);
+    batch[axis] = !is_short(extent) || points > most_local_points;
+  }
+  return batch;
+}
+
+Exprs batch_part(Tensor tensor, std::span<const Expr> values) {
+  const std::vector<bool> batch = batch_axes(tensor);
+  Exprs part;
+  for (std::size_t axis = 0; axis < batch.size(); ++axis)
+    if (batch[axis]) part.push_back(values[axis]);
+  return part;
+}
+
+bool stays_in_element(Expr read, Tensor reader, Tensor array) {
+  if (read->op != Op::Read || batch_part(array, array->domain) != batch_part(reader, reader->domain))
+    return false;
+  const auto agree = [&](Expr subscript, Expr own) {
+    if (subscript == own) return true;
+    const Expr strays = both(read->guard(), negation(equal(subscript, own)));
+    return !subscript->reads && !graph::may_hold(strays);
+  };
+  return std::ranges::equal(batch_part(array, read->subscripts()),
+                            batch_part(reader, reader->graph->axes(reader->domain)), agree);
+}
+
+bool is_table(Tensor tensor) {
+  if (tensor->variability > graph::Variability::Const) return false;
+  return tensor->kind == TensorNode::Kind::Input ||
+         volume(*tensor->graph, tensor->shape)->range.high <= most_table_entries;
+}
+
+bool is_pointwise(Expr read, Tensor reader) {
+  return read->op == Op::Read && read->tensor->shape == reader->domain &&
+         std::ranges::equal(read->subscripts(), reader->graph->axes(reader->domain));
+}
+
+Tensor copy_of(Tensor tensor) {
+  graph::Graph& graph = *tensor->graph;
+  return graph.map(tensor->shape, read(tensor, graph.axes(tensor->shape)), tensor->name);
+}
+
+}  // namespace ricci::passes

@@ -1,0 +1,38 @@
+// Which axes stay inside a block, and which tensors never reach a kernel.
+#pragma once
+
+#include <vector>
+
+#include "graph/expr.hpp"
+
+namespace ricci::passes {
+
+using graph::Expr;
+using graph::Exprs;
+using graph::Tensor;
+using graph::TensorNode;
+
+/// An axis no longer than this may hold the components of a vector, as opposed to points.
+inline constexpr i64 most_components = 4;
+
+/// Whether an extent is known, and short enough for one block to hold the whole axis.
+bool is_short(Expr extent);
+inline bool is_short_variable(Expr variable) { return variable->extent && is_short(variable->extent); }
+
+/// For each axis of the tensor's domain, whether it is a batch axis. One point of the batch axes is an
+/// *element*; the other axes are *local* to it.
+std::vector<bool> batch_axes(Tensor tensor);
+/// The entries of `values`, one for each axis of the domain, that belong to batch axes.
+Exprs batch_part(Tensor tensor, std::span<const Expr> values);
+/// Whether `read`, in the body of `reader`, stays in the reader's element of an array laid out like `array`.
+bool stays_in_element(Expr read, Tensor reader, Tensor array);
+
+/// Whether the tensor is computed on the host when the `const` parameters are bound.
+bool is_table(Tensor tensor);
+
+/// Whether `read` takes the entry at the very point that `reader` computes.
+bool is_pointwise(Expr read, Tensor reader);
+/// A Map with the same entries.
+Tensor copy_of(Tensor tensor);
+
+}  // namespace ricci::passes

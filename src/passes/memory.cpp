@@ -1,0 +1,218 @@
+#include "passes/memory.hpp"
+
+#include <algorithm>
+#include <limits>
+
+#include "graph/build.hpp"
+#include "graph/polyhedral.hpp"
+#include "graph/rewrite.hpp"
+
+namespace ricci::passes {
+namespace {
+
+constexpr int forever = std::numeric_limits<int>::max();
+
+// Whether no point of a scatter reads, through `read`, an entry that another point writes.
+bool reads_no_other_update(Expr read, Tensor scatter) {
+  if (read->op != Op::Read || scatter->collides) return false;
+  const Exprs axes = scatter->graph->axes(scatter->domain);
+  Exprs variables = axes;
+  for (const Expr variable : read->variables)
+    if (variable->op == Op::Index) variables.push_back(variable);
+  const auto subscripts = read->subscripts();
+  return !graph::may_collide({variables, scatter->guard, scatter->targets},
+                             {variables, read->guard(), {subscripts.begin(), subscripts.end()}}, axes);
+}
+
+// Each key finds its rank in the neighbouring run, and with it its place in the merged one.
+Tensor merge_pass(Tensor keys) {
+  graph::Graph& graph = *keys->graph;
+  const Expr count = keys->shape[0], run = graph.size(run_length_size), place = graph.axis(0, count);
+  const Expr start = floor_div(place, run * 2) * run * 2;
+  const Expr middle = make(Op::Min, start + run, count), end = make(Op::Min, start + run * 2, count);
+  const Expr key = read(keys, {place}), is_left = less(place, middle);
+  const Expr rank = search(keys, select(is_left, middle, start), select(is_left, end, middle), key);
+  return graph.scatter(
+      {.domain = {count}, .body = key, .base = keys, .targets = {place - middle + rank}, .name = "merge"});
+}
+
+class Planner {
+ public:
+  Planner(const graph::Program& program, const std::vector<Group>& groups,
+          const runtime::Specialisation& specialisation) {
+    for (std::size_t number = 0; number < groups.size(); ++number)
+      for (const Tensor tensor : groups[number].tensors)
+        for (const Tensor operand : operands_of(tensor)) {
+          last_use_[operand] = static_cast<int>(number);
+          if (operand->kind != TensorNode::Kind::Input || is_table(operand) || places_.contains(operand))
+            continue;
+          const int twin = specialisation.forms[operand->parameter].same_as;
+          settle(operand, {Storage::Kind::Parameter, twin >= 0 ? twin : operand->parameter});
+        }
+    for (const Tensor root : program.roots()) last_use_[root] = forever;
+    for (const auto& [parameter, value] : program.outputs) {
+      const Storage own{Storage::Kind::Parameter, parameter};
+      // Updates in place need their base to be there already.
+      for (Tensor tensor = value; tensor; tensor = tensor->base) {
+        if (tensor != value && (last_use_[tensor] == forever || wishes_.contains(tensor))) break;
+        wishes_[tensor].push_back(own);
+      }
+    }
+    for (const Group& group : groups) {
+      add(group);
+      ++now_;
+    }
+    now_ = static_cast<int>(groups.size()) - 1;
+    for (const auto& [parameter, value] : program.outputs) {
+      const Storage own{Storage::Kind::Parameter, parameter};
+      if (places_.contains(value) && std::ranges::count(places_.at(value), own) == 0) copy(value, own);
+    }
+  }
+
+  MemoryPlan plan;
+
+ private:
+  enum class Overwrite { No, Directly, Last };
+
+  void settle(Tensor tensor, Storage storage) {
+    places_[tensor].push_back(storage);
+    residents_[{storage.kind, storage.index}].push_back(tensor);
+  }
+
+  std::vector<Tensor> living_in(Storage storage) {
+    std::vector<Tensor>& residents = residents_[{storage.kind, storage.index}];
+    std::erase_if(residents, [&](Tensor tensor) { return last_use_[tensor] < now_; });
+    return residents;
+  }
+
+  Storage temporary(Tensor tensor, bool once) {
+    const Expr bytes = volume(*tensor->graph, tensor->shape) * size_of(tensor->type);
+    Storage storage{Storage::Kind::Temporary, 0};
+    for (const Expr size : plan.temporary_bytes) {
+      if (!once && size == bytes && !permanent_.contains(storage.index) && living_in(storage).empty())
+        return storage;
+      ++storage.index;
+    }
+    plan.temporary_bytes.push_back(bytes);
+    if (once) permanent_.insert(storage.index);
+    return storage;
+  }
+
+  void emit(Kernel kernel) {
+    for (const Tensor tensor : kernel.tensors)
+      for (const Expr read : reads_of(tensor))
+        if (places_.contains(read->tensor) && std::ranges::count(kernel.tensors, read->tensor) == 0)
+          kernel.sources.emplace(read->tensor, places_.at(read->tensor)[0]);
+    plan.kernels.push_back(std::move(kernel));
+    plan.origins.push_back(now_);
+  }
+
+  void copy(Tensor tensor, Storage destination) {
+    const Tensor copy = copy_of(tensor);
+    if (!is_false(volume(*tensor->graph, tensor->shape))) emit({{{copy}}, {}, {{copy, {destination}}}});
+  }
+
+  // How `writer` may take over a storage whose present contents the group may still read.
+  Overwrite can_overwrite(Storage storage, Tensor writer, const Group& group) {
+    Overwrite answer = Overwrite::Directly;
+    for (const Tensor old : living_in(storage)) {
+      if (last_use_[old] > now_ || std::ranges::count(group.tensors, old) > 0) return Overwrite::No;
+      for (const Tensor reader : group.tensors) {
+        if (reader->base == old && reader != writer) return Overwrite::No;
+        for (const Expr read : reads_of(reader)) {
+          if (read->tensor != old) continue;
+          if (writer->base) {
+            if (reader != writer || old != writer->base || !reads_no_other_update(read, writer))
+              return Overwrite::No;
+          } else if (reader != writer || !is_pointwise(read, writer)) {
+            if (old->shape != writer->shape || !stays_in_element(read, reader, writer)) return Overwrite::No;
+            answer = Overwrite::Last;
+          }
+        }
+      }
+    }
+    return answer;
+  }
+
+  void place_map(Tensor map, const Group& group, Kernel& kernel) {
+    bool is_everywhere = !wishes_[map].empty();
+    for (const Storage wish : wishes_[map]) {
+      const Overwrite overwrite = can_overwrite(wish, map, group);
+      is_everywhere &= overwrite != Overwrite::No;
+      if (overwrite == Overwrite::No) continue;
+      const Tensor writer = overwrite == Overwrite::Last ? copy_for_last(map, kernel) : map;
+      kernel.destinations[writer].push_back(wish);
+      settle(map, wish);
+    }
+    if (is_everywhere || places_.contains(map) || last_use_[map] <= now_) return;
+    settle(map, temporary(map, group.once));
+    kernel.destinations[map].push_back(places_.at(map)[0]);
+  }
+
+  static Tensor copy_for_last(Tensor map, Kernel& kernel) {
+    Tensor copy = copy_of(map);
+    while (std::ranges::count(kernel.tensors, copy) > 0 && !kernel.stored_last.contains(copy))
+      copy = copy_of(copy);
+    if (kernel.stored_last.insert(copy).second) kernel.tensors.push_back(copy);
+    return copy;
+  }
+
+  Storage place_scatter(Tensor scatter, const Group& group) {
+    const std::vector<Storage>& wishes = wishes_[scatter];
+    if (places_.contains(scatter->base))
+      for (const Storage held : places_.at(scatter->base)) {
+        const bool is_ours = held.kind == Storage::Kind::Temporary || std::ranges::count(wishes, held) > 0;
+        if (is_ours && can_overwrite(held, scatter, group) == Overwrite::Directly) return held;
+      }
+    const bool is_free = !wishes.empty() && living_in(wishes[0]).empty();
+    const Storage storage = is_free ? wishes[0] : temporary(scatter, false);
+    copy(scatter->base, storage);
+    return storage;
+  }
+
+  void add_sort(Tensor sort, bool once) {
+    const Tensor pass = merge_pass(sort->base);
+    emit({{{pass}, once}, {}, {{pass, {temporary(sort, once)}}}, {}, sort->shape[0]});
+    settle(sort, places_.at(sort->base)[0]);
+  }
+
+  void add(const Group& group) {
+    if (group.tensors[0]->kind == TensorNode::Kind::Sort) return add_sort(group.tensors[0], group.once);
+    Kernel kernel{group};
+    for (const Tensor tensor : group.tensors) {
+      if (tensor->kind == TensorNode::Kind::Map) {
+        place_map(tensor, group, kernel);
+      } else {
+        kernel.destinations[tensor] = {place_scatter(tensor, group)};
+        settle(tensor, kernel.destinations[tensor][0]);
+      }
+    }
+    emit(std::move(kernel));
+  }
+
+  int now_ = 0;  ///< the number of the group being placed
+  std::map<Tensor, int> last_use_;
+  std::map<Tensor, std::vector<Storage>> places_;
+  std::map<Tensor, std::vector<Storage>> wishes_;
+  std::map<std::pair<Storage::Kind, int>, std::vector<Tensor>> residents_;
+  std::set<int> permanent_;  ///< temporaries that keep their contents between calls
+};
+
+}  // namespace
+
+void separate_outputs(graph::Program& program) {
+  std::erase_if(program.outputs, [](const graph::Program::Output& output) {
+    return output.value->kind == TensorNode::Kind::Input && output.value->parameter == output.parameter;
+  });
+  for (auto& [parameter, value] : program.outputs)
+    if (value->kind == TensorNode::Kind::Input ||
+        (value->kind == TensorNode::Kind::Map && value->body->op == Op::Reduce))
+      value = copy_of(value);
+}
+
+MemoryPlan plan_memory(const graph::Program& program, const std::vector<Group>& groups,
+                       const runtime::Specialisation& specialisation) {
+  return std::move(Planner(program, groups, specialisation).plan);
+}
+
+}  // namespace ricci::passes

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <vector>
+
+#include "graph/program.hpp"
+#include "passes/locality.hpp"
+
+namespace ricci::passes {
+
+/// Tensors that one launch computes, element by element. They have the same batch axes, and read each other
+/// only within an element.
+struct Group {
+  std::vector<Tensor> tensors;  ///< operands first
+  bool once = false;            ///< no call's arguments can change them
+
+  Exprs batch() const { return batch_part(tensors[0], tensors[0]->domain); }
+};
+
+/// Fuses all that is local to an element, and cuts where another element's result is read. The groups are in
+/// an order in which they can run.
+std::vector<Group> partition(const graph::Program& program);
+
+}  // namespace ricci::passes

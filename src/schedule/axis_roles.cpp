@@ -1,0 +1,73 @@
+#include "schedule/axis_roles.hpp"
+
+#include <algorithm>
+
+#include "graph/build.hpp"
+#include "graph/rewrite.hpp"
+#include "passes/hoister.hpp"
+
+namespace ricci::schedule {
+namespace {
+
+double size_of(const Exprs& roots, bool unrolled) {
+  double size = 0;
+  graph::walk(roots, [&](Expr expr) {
+    size += expr->operands.empty() ? 0 : 1;
+    if (unrolled && expr->op == Op::Reduce && expr->operands[0]->extent && constant(expr->operands[1]))
+      size += static_cast<double>(expr->operands[1]->value.bits - 1) * size_of({expr->operands[2]}, true);
+  });
+  return size;
+}
+
+}  // namespace
+
+AxisRoles AxisRoles::of(Tensor tensor) {
+  const std::vector<bool> batch = passes::batch_axes(tensor);
+  const int rank = static_cast<int>(batch.size());
+  const bool contracts = tensor->body->op == Op::Reduce && tensor->body->operands[0]->extent;
+  const Exprs data = contracts ? passes::Hoister::order_in_memory(tensor->body) : Exprs{};
+  AxisRoles roles;
+  for (int axis = 0; axis < rank; ++axis) {
+    const i64 extent = extent_of(tensor, axis);
+    if (batch[axis] || extent == 1) continue;
+    const bool precedes_batch = std::find(batch.begin() + axis, batch.end(), true) != batch.end();
+    const bool is_component = precedes_batch || (roles.points.empty() && extent <= passes::most_components &&
+                                                 extent < extent_of(tensor, rank - 1));
+    (is_component ? roles.components : roles.points).push_back(axis);
+    if (contracts && std::ranges::count(data, tensor->graph->axis(axis, tensor->domain[axis])) == 0)
+      roles.reused.push_back(axis);
+  }
+  return roles;
+}
+
+i64 count_of(Tensor tensor, std::span<const int> axes) {
+  i64 count = 1;
+  for (const int axis : axes) count *= extent_of(tensor, axis);
+  return count;
+}
+
+double size_of_point(Tensor tensor, bool unrolled) { return 1 + size_of(expressions_of(tensor), unrolled); }
+
+std::size_t contiguous_axes(Tensor tensor, const AxisRoles& roles) {
+  const Exprs axes = tensor->graph->axes(tensor->domain), reads = reads_of(tensor);
+  const auto is_contiguous = [&](std::span<const int> last) {
+    const auto own = std::span(axes).subspan(last.front());
+    const auto varies = [&](Expr expr) {
+      return std::ranges::find_first_of(expr->variables, own) != expr->variables.end();
+    };
+    return !tensor->base && std::ranges::all_of(reads, [&](Expr read) {
+      if (!varies(read)) return true;
+      const auto subscripts = read->subscripts();
+      return subscripts.size() >= own.size() && !varies(read->guard()) &&
+             std::ranges::equal(subscripts.last(own.size()), own) &&
+             std::ranges::equal(std::span(read->tensor->shape).last(own.size()),
+                                std::span(tensor->domain).last(own.size())) &&
+             std::ranges::none_of(subscripts.first(subscripts.size() - own.size()), varies);
+    });
+  };
+  std::size_t count = 0;
+  while (count < roles.points.size() && is_contiguous(std::span(roles.points).last(count + 1))) ++count;
+  return count;
+}
+
+}  // namespace ricci::schedule

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <vector>
+
+#include "schedule/layout.hpp"
+
+namespace ricci::schedule {
+
+/// What a tensor's local axes are for, judged from their extents and their use. Axes of extent 1 are left
+/// out.
+struct AxisRoles {
+  /// Short leading axes, and all that come before a batch axis.
+  std::vector<int> components;
+  /// The others, which lie together in memory.
+  std::vector<int> points;
+  /// Those along which a contraction uses the same data again, with other coefficients.
+  std::vector<int> reused;
+
+  static AxisRoles of(Tensor tensor);
+};
+
+inline i64 extent_of(Tensor tensor, int axis) { return tensor->domain[axis]->value.bits; }
+i64 count_of(Tensor tensor, std::span<const int> axes);
+
+/// Roughly the operations at one point, with or without the reductions of constant length written out.
+double size_of_point(Tensor tensor, bool unrolled);
+
+/// How many of the last point axes every read takes either not at all or as its own last axes. Along these,
+/// points that are consecutive in the result are consecutive in each operand.
+std::size_t contiguous_axes(Tensor tensor, const AxisRoles& roles);
+
+}  // namespace ricci::schedule

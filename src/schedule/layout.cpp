@@ -1,0 +1,95 @@
+#include "schedule/layout.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+
+#include "graph/build.hpp"
+
+namespace ricci::schedule {
+namespace {
+
+// The numbers of the digits that are not in registers, lanes first.
+std::vector<std::size_t> spread_digits(const Layout& layout) {
+  std::vector<std::size_t> numbers;
+  for (const Place place : {Place::Lane, Place::Serial})
+    for (std::size_t d = 0; d < layout.digits.size(); ++d)
+      if (layout.digits[d].place == place) numbers.push_back(d);
+  return numbers;
+}
+
+}  // namespace
+
+i64 Layout::count(Place place) const {
+  i64 count = 1;
+  for (const Digit& digit : digits)
+    if (digit.place == place) count *= digit.extent;
+  return count;
+}
+
+i64 Layout::weight(std::size_t digit) const {
+  i64 weight = 1;
+  for (std::size_t later = digit + 1; later < digits.size(); ++later)
+    if (digits[later].axis == digits[digit].axis) weight *= digits[later].extent;
+  return weight;
+}
+
+bool Layout::is_in_registers(int axis) const {
+  return std::ranges::all_of(
+      digits, [&](const Digit& digit) { return digit.axis != axis || digit.place == Place::Register; });
+}
+
+Exprs Layout::point(int rank, Expr lane, Expr turn, i64 copy) const {
+  graph::Graph& graph = *lane->graph;
+  Exprs point(rank, graph.integer(0));
+  std::array<Expr, 3> numbers{lane, turn, graph.integer(copy)};
+  for (std::size_t d = digits.size(); d-- > 0;) {
+    Expr& number = numbers.at(static_cast<std::size_t>(digits[d].place));
+    point[digits[d].axis] = point[digits[d].axis] + mod(number, graph.integer(digits[d].extent)) * weight(d);
+    number = floor_div(number, digits[d].extent);
+  }
+  return point;
+}
+
+bool share_loops(const Layout& a, const Layout& b) {
+  return a.loops_rounds == b.loops_rounds &&
+         std::ranges::equal(spread_digits(a), spread_digits(b), [&](std::size_t i, std::size_t j) {
+           return a.digits[i].place == b.digits[j].place && a.digits[i].extent == b.digits[j].extent;
+         });
+}
+
+bool is_aligned(Expr read, const Layout& reader, const Layout& owner) {
+  if (!share_loops(reader, owner)) return false;
+  const auto theirs = spread_digits(owner), ours = spread_digits(reader);
+  for (std::size_t d = 0; d < ours.size(); ++d) {
+    const int axis = owner.digits[theirs[d]].axis;
+    const Expr own_axis = read->graph->axis(reader.digits[ours[d]].axis, read->tensor->shape[axis]);
+    if (read->operands[axis] != own_axis || reader.weight(ours[d]) != owner.weight(theirs[d])) return false;
+  }
+  const std::vector<bool> batch = passes::batch_axes(read->tensor);
+  const auto is_unrolled = [&](Expr variable) {
+    const int axis = static_cast<int>(variable->value.bits);
+    return variable->op == Op::Axis && reader.is_in_registers(axis) &&
+           (constant(variable->extent) == 1 || std::ranges::count(reader.digits, axis, &Digit::axis) > 0);
+  };
+  for (int axis = 0; axis < read->tensor->rank(); ++axis) {
+    if (batch[axis] || !owner.is_in_registers(axis)) continue;
+    const Expr subscript = read->operands[axis];
+    if (subscript->variability != graph::Variability::Literal || subscript->reads || subscript->reduces ||
+        !std::ranges::all_of(subscript->variables, is_unrolled))
+      return false;
+  }
+  return true;
+}
+
+std::string to_string(const Layout& layout) {
+  constexpr std::array<std::string_view, 3> names{"lane", "serial", "register"};
+  std::string text;
+  for (const Digit& digit : layout.digits)
+    text +=
+        fmt::format(" i{}:{}={}", digit.axis, digit.extent, names.at(static_cast<std::size_t>(digit.place)));
+  return layout.loops_rounds ? text + " loop-rounds" : text;
+}
+
+}  // namespace ricci::schedule

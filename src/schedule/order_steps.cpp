@@ -1,0 +1,145 @@
+#include <algorithm>
+#include <limits>
+#include <set>
+
+#include "graph/build.hpp"
+#include "graph/rewrite.hpp"
+#include "schedule/arrangement.hpp"
+#include "schedule/even_odd.hpp"
+
+namespace ricci::schedule {
+namespace {
+
+Tensor expand(const Stage& stage) {
+  const Tensor tensor = stage.tensor;
+  if (const auto product = stage.even_odd ? MirroredProduct::match(tensor) : std::nullopt)
+    return tensor->graph->map(tensor->shape, product->expand(), tensor->name);
+  if (!stage.unrolls_sums) return tensor;
+  graph::Rewriter unroll_sums([](Expr expr) {
+    const bool is_fixed = expr->op == Op::Reduce && expr->operands[0]->extent && constant(expr->operands[1]);
+    return is_fixed ? unroll(expr->combine, expr->operands[0], expr->operands[2]) : expr;
+  });
+  return rebuild(tensor, std::ref(unroll_sums), tensor->base);
+}
+
+// Whether the layouts give the same jobs to the same axes, counting from the last.
+bool lie_alike(const Task& a, const Task& b) {
+  const auto spread = [](const Task& task) {
+    std::vector<Digit> digits = task.layout.digits;
+    std::erase_if(digits, [](const Digit& digit) { return digit.place == Place::Register; });
+    for (Digit& digit : digits) digit.axis -= static_cast<int>(task.tensor->domain.size());
+    return digits;
+  };
+  return share_loops(a.layout, b.layout) && spread(a) == spread(b);
+}
+
+class Orderer {
+ public:
+  Orderer(const passes::Kernel& kernel, const Schedule& schedule) : kernel_(kernel) {
+    for (const Stage& stage : schedule.stages) {
+      Task task{stage.tensor, expand(stage), stage.layout};
+      std::map<std::size_t, bool> operands;
+      for (const Expr read : reads_of(task.expanded)) {
+        const auto producer = std::ranges::find(tasks_, read->tensor, &Task::tensor);
+        if (producer == tasks_.end() || passes::is_table(read->tensor)) continue;
+        task.local_reads.push_back(read);
+        operands[producer - tasks_.begin()] |= !is_aligned(read, task.layout, producer->layout);
+      }
+      tasks_.push_back(std::move(task));
+      operands_.push_back(std::move(operands));
+    }
+    phases_.resize(tasks_.size());
+  }
+
+  /// Each conversion starts a new phase. Tasks of one phase need no barrier between them.
+  void assign_earliest_phases() {
+    for (std::size_t t = 0; t < tasks_.size(); ++t)
+      for (const auto& [operand, converted] : operands_[t])
+        phases_[t] = std::max(phases_[t], phases_[operand] + (converted ? 1 : 0));
+  }
+
+  /// Where a loop nest ends a value's life in registers, a contraction waits for the nest that reads it.
+  void delay_contractions() {
+    std::vector<int> latest(tasks_.size(), never);
+    for (std::size_t t = tasks_.size(); t-- > 0;) {
+      if (tasks_[t].tensor->body->op == Op::Reduce && latest[t] != never) phases_[t] = latest[t];
+      for (const auto& [operand, converted] : operands_[t])
+        latest[operand] = std::min(latest[operand], phases_[t] - (converted ? 1 : 0));
+    }
+  }
+
+  /// The kernel's own order finishes one chain of tensors before it starts the next, which holds the least
+  /// memory.
+  void follow_kernel_order() {
+    for (std::size_t t = 0; t < tasks_.size(); ++t) phases_[t] = static_cast<int>(t);
+  }
+
+  std::vector<Step> steps() {
+    for (std::size_t t = 0; t < tasks_.size(); ++t)
+      if (kernel_.stored_last.contains(tasks_[t].tensor)) phases_[t] = never;
+    std::set<std::size_t> waiting;
+    for (std::size_t t = 0; t < tasks_.size(); ++t) waiting.insert(t);
+    while (!waiting.empty()) {
+      const auto urgency = [&](std::size_t t) {
+        const bool is_blocked =
+            std::ranges::any_of(operands_[t], [&](auto operand) { return waiting.contains(operand.first); });
+        return std::tuple(is_blocked, phases_[t], !joins_step(t));
+      };
+      const std::size_t next = std::ranges::min(waiting, {}, urgency);
+      append(next);
+      waiting.erase(next);
+    }
+    return std::move(steps_);
+  }
+
+ private:
+  static constexpr int never = std::numeric_limits<int>::max();
+
+  bool joins_step(std::size_t t) const {
+    if (in_step_.empty() || !lie_alike(tasks_[t], tasks_[in_step_[0]])) return false;
+    if ((phases_[t] == never) != (phases_[in_step_[0]] == never)) return false;
+    return std::ranges::none_of(operands_[t], [&](auto operand) {
+      return operand.second && std::ranges::count(in_step_, operand.first) > 0;
+    });
+  }
+
+  static bool joins_wave(const Task& task, const std::vector<Task>& wave) {
+    if (task.layout != wave[0].layout || task.tensor->domain != wave[0].tensor->domain) return false;
+    return std::ranges::all_of(task.local_reads, [&](Expr read) {
+      return std::ranges::count(wave, read->tensor, &Task::tensor) == 0 ||
+             (passes::is_pointwise(read, task.tensor) && !task.expanded->body->reduces);
+    });
+  }
+
+  void append(std::size_t t) {
+    if (!joins_step(t)) {
+      steps_.emplace_back();
+      in_step_.clear();
+    }
+    auto& waves = steps_.back().waves;
+    if (waves.empty() || !joins_wave(tasks_[t], waves.back())) waves.emplace_back();
+    waves.back().push_back(tasks_[t]);
+    in_step_.push_back(t);
+  }
+
+  const passes::Kernel& kernel_;
+  std::vector<Task> tasks_;
+  std::vector<std::map<std::size_t, bool>>
+      operands_;  ///< for each task, its operands and whether they are converted
+  std::vector<int> phases_;
+  std::vector<Step> steps_;
+  std::vector<std::size_t> in_step_;
+};
+
+}  // namespace
+
+std::vector<Step> order_steps(const passes::Kernel& kernel, const Schedule& schedule, const Target& target,
+                              bool depth_first) {
+  Orderer orderer(kernel, schedule);
+  orderer.assign_earliest_phases();
+  if (!target.is_gpu()) orderer.delay_contractions();
+  if (depth_first) orderer.follow_kernel_order();
+  return orderer.steps();
+}
+
+}  // namespace ricci::schedule
