@@ -66,8 +66,8 @@ TEST(Basis, SymmetriesAndZerosAreExact) {
 }
 
 TEST(Basis, RefusesAbsurdCounts) {
-  EXPECT_THAT([] { Basis::gauss_lobatto(1); }, refused_with("not 1"));
-  EXPECT_THAT([] { Basis::gauss(100000); }, refused_with("not 100000"));
+  EXPECT_REFUSED(Basis::gauss_lobatto(1), "not 1");
+  EXPECT_REFUSED(Basis::gauss(100000), "not 100000");
 }
 
 }  // namespace

@@ -6,16 +6,12 @@
 #include <cmath>
 #include <random>
 
-#include "ricci/error.hpp"
 #include "ricci/fem/fem.hpp"
+#include "support.hpp"
 
 namespace ricci::fem {
 
 using Values = std::vector<double>;
-
-inline auto refused_with(const std::string& words) {
-  return testing::ThrowsMessage<Error>(testing::HasSubstr(words));
-}
 
 inline Values random_values(std::int64_t count, unsigned seed, double low = -1, double high = 1) {
   std::mt19937 engine(seed);

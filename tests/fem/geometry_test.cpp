@@ -97,25 +97,21 @@ TEST(Geometry, NamesAnInvertedElement) {
   Mesh dented = box({3, 1, 1}), folded = dented;
   dented.elements[2].corners[7] = {0.7, 0.1, 0.1};
   folded.curved_edges.push_back({1, 0, CurvedEdge::Midpoint{{0.5, 2, 0}}});
-  EXPECT_THAT([&] { geometry_of(dented); }, refused_with("element 2 (counting from 0) is inverted"));
-  EXPECT_THAT([&] { geometry_of(folded); }, refused_with("element 1 (counting from 0) is inverted"));
-  EXPECT_THAT([&] { stored_factors(node_coordinates(dented, 2)); }, refused_with("element 2"));
+  EXPECT_REFUSED(geometry_of(dented), "element 2 (counting from 0) is inverted");
+  EXPECT_REFUSED(geometry_of(folded), "element 1 (counting from 0) is inverted");
+  EXPECT_REFUSED(stored_factors(node_coordinates(dented, 2)), "element 2");
 }
 
 TEST(Geometry, RefusesWhatDescribesNoMesh) {
   Mesh tight = box({1, 1, 1}), stray = tight;
   tight.curved_edges.push_back({0, 0, CurvedEdge::Arc{0.4}});
   stray.curved_edges.push_back({5, 0, CurvedEdge::Arc{2}});
-  EXPECT_THAT([&] { geometry_of(tight); }, refused_with("no arc of radius 0.4"));
-  EXPECT_THAT([&] { geometry_of(stray); }, refused_with("element 5"));
-  EXPECT_THAT([] { geometry_of(box({1, 1, 1}), 0); }, refused_with("order"));
-  EXPECT_THAT([] { box({4, 0, 4}); }, refused_with("4x0x4"));
-  EXPECT_THAT([] { replicate(demo_mesh(), 0); }, refused_with("copies"));
-  EXPECT_THAT(
-      [] {
-        Geometry(Array::zeros(Device::host(), Type::F64, {3, 2, 4, 4}));
-      },
-      refused_with("f64[3,2,4,4]"));
+  EXPECT_REFUSED(geometry_of(tight), "no arc of radius 0.4");
+  EXPECT_REFUSED(geometry_of(stray), "element 5");
+  EXPECT_REFUSED(geometry_of(box({1, 1, 1}), 0), "order");
+  EXPECT_REFUSED(box({4, 0, 4}), "4x0x4");
+  EXPECT_REFUSED(replicate(demo_mesh(), 0), "copies");
+  EXPECT_REFUSED(Geometry(Array::zeros(Device::host(), Type::F64, {3, 2, 4, 4})), "f64[3,2,4,4]");
 }
 
 }  // namespace

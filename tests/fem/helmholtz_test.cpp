@@ -1,7 +1,7 @@
 #include <numeric>
 
+#include "devices.hpp"
 #include "fem/common.hpp"
-#include "fem/targets.hpp"
 #include "ricci/module.hpp"
 
 namespace ricci::fem {
@@ -23,7 +23,7 @@ Mesh mixed_mesh() {
   return mesh;
 }
 
-class HelmholtzOperator : public OnEveryTarget {
+class HelmholtzOperator : public test::DeviceTest {
  protected:
   Array field(const Values& values) const { return {device, View(values, geometry.field_shape())}; }
 
@@ -86,10 +86,10 @@ TEST_P(HelmholtzOperator, ClassesMayBeEmpty) {
 
 TEST_P(HelmholtzOperator, RefusesAFieldOfAnotherMesh) {
   const Array larger = Array::zeros(device, Type::F64, {7, 5, 5, 5});
-  EXPECT_THAT([&] { Helmholtz(geometry, device).apply(larger, larger); }, refused_with("[7,5,5,5]"));
+  EXPECT_REFUSED(Helmholtz(geometry, device).apply(larger, larger), "[7,5,5,5]");
 }
 
-INSTANTIATE_TEST_SUITE_P(, HelmholtzOperator, OnEveryTarget::targets(), OnEveryTarget::name_of);
+RICCI_TEST_ON(HelmholtzOperator, test::all_devices());
 
 }  // namespace
 }  // namespace ricci::fem

@@ -1,6 +1,6 @@
 // The operators of kernels/neko.ric against plain loops, on unsymmetric random data.
+#include "devices.hpp"
 #include "fem/common.hpp"
-#include "fem/targets.hpp"
 #include "ricci/module.hpp"
 
 namespace ricci::fem {
@@ -69,7 +69,7 @@ double weight(const Values& w, int p) {
   return w[p % w.size()] * w[p / w.size() % w.size()] * w[p / w.size() / w.size() % w.size()];
 }
 
-class NekoOperators : public OnEveryTarget {
+class NekoOperators : public test::DeviceTest {
  protected:
   Array on_device(const Field& field) const { return {device, View(field.values, field.shape)}; }
   /// The cofactors of the y axis, as a strided view.
@@ -200,7 +200,7 @@ TEST_P(NekoOperators, DealiasedAdvection) {
          transform(down, down, down, products));
 }
 
-INSTANTIATE_TEST_SUITE_P(, NekoOperators, OnEveryTarget::targets(), OnEveryTarget::name_of);
+RICCI_TEST_ON(NekoOperators, test::all_devices());
 
 }  // namespace
 }  // namespace ricci::fem

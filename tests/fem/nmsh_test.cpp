@@ -1,7 +1,6 @@
 #include <unistd.h>
 
 #include <cstring>
-#include <fstream>
 
 #include "fem/common.hpp"
 
@@ -69,11 +68,11 @@ class Nmsh : public testing::Test {
   ~Nmsh() override { std::filesystem::remove(file); }
 
   Mesh read(const std::string& contents) const {
-    std::ofstream(file, std::ios::binary) << contents;
+    test::write_file(file, contents);
     return read_nmsh(file);
   }
   void expect_refusal(const std::string& contents, const std::string& words) const {
-    EXPECT_THAT([&] { read(contents); }, refused_with(words));
+    EXPECT_REFUSED(read(contents), words);
   }
 
   static constexpr std::size_t zones_at = header_bytes + 2 * element_bytes,
@@ -108,8 +107,8 @@ TEST_F(Nmsh, SaysWhatElseAFileIs) {
   expect_refusal(with(bytes, 4, 2), "two-dimensional");
   expect_refusal(with(bytes, 4, 3 << 24), "big-endian");
   expect_refusal("$MeshFormat\n", "no .nmsh file");
-  EXPECT_THAT([] { read_nmsh("absent.nmsh"); }, refused_with("absent.nmsh"));
-  EXPECT_THAT([] { read_nmsh(testing::TempDir()); }, refused_with("cannot read"));
+  EXPECT_REFUSED(read_nmsh("absent.nmsh"), "absent.nmsh");
+  EXPECT_REFUSED(read_nmsh(testing::TempDir()), "cannot read");
 }
 
 TEST_F(Nmsh, NamesABadRecord) {
@@ -144,7 +143,7 @@ TEST(RealMeshes, HaveTheClassesAndVolumesThatAnIndependentReaderFinds) {
     EXPECT_EQ(geometry.affine.size(), expected.affine);
     EXPECT_NEAR(geometry.volume / expected.volume, 1, 1e-9);
   }
-  EXPECT_THAT([&] { read_nmsh(folder / "2d_cylinder.nmsh"); }, refused_with("two-dimensional"));
+  EXPECT_REFUSED(read_nmsh(folder / "2d_cylinder.nmsh"), "two-dimensional");
 }
 
 }  // namespace

@@ -1,0 +1,50 @@
+// The commands mesh, bench and demo.
+#include <nlohmann/json.hpp>
+
+#include "fixture.hpp"
+
+namespace ricci::test {
+namespace {
+
+using FemCommands = CommandTest;
+
+TEST_F(FemCommands, MeshGivesCountsAndVolume) {
+  const auto facts = nlohmann::json::parse(ricci({"mesh", "box:2x3x4", "--order", "3", "--json"}).output);
+  EXPECT_EQ(facts.at("elements"), 24);
+  EXPECT_EQ(facts.at("classes").at("affine"), 24);
+  EXPECT_NEAR(facts.at("volume").get<double>(), 1, 1e-15);
+  EXPECT_TRUE(contains(ricci({"mesh", "demo"}).output, "curved       32"));
+}
+
+TEST_F(FemCommands, BenchPrintsOnlyRecordsAsJson) {
+  const Outcome outcome =
+      ricci({"bench", "ax", "--mesh", "box", "--order", "2", "--target", "sim", "--json"});
+  ASSERT_EQ(outcome.status, 0) << outcome.errors;
+  const auto records = nlohmann::json::parse(outcome.output);
+  ASSERT_EQ(records.size(), 2);
+  for (const auto& record : records)
+    for (const char* key : {"case", "target", "device", "order", "points", "seconds", "bound_seconds",
+                            "stored_bound_seconds", "error"})
+      EXPECT_FALSE(record.at(key).is_null()) << key;
+}
+
+TEST_F(FemCommands, DemoChecksAndThenTimes) {
+  const Outcome outcome = ricci({"demo"});
+  ASSERT_EQ(outcome.status, 0) << outcome.errors;
+  EXPECT_TRUE(contains(outcome.output, "agrees with `reference`"));
+  EXPECT_TRUE(contains(outcome.output, "million points a second"));
+}
+
+TEST_F(FemCommands, BadInputIsNamed) {
+  for (const auto& [words, cause] : {std::pair<Words, std::string>{{"mesh", "box:4x4"}, "not box:4x4"},
+                                     {{"mesh", "scale.ric"}, "no .nmsh file"},
+                                     {{"bench", "absent"}, "no suite absent"},
+                                     {{"bench", "ax", "--order", "0"}, "order must be"}}) {
+    const Outcome outcome = ricci(words);
+    EXPECT_EQ(outcome.status, 1);
+    EXPECT_TRUE(contains(outcome.errors, cause));
+  }
+}
+
+}  // namespace
+}  // namespace ricci::test
