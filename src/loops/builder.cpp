@@ -126,6 +126,8 @@ void Builder::when(Expr condition, const std::function<Exprs()>& body) {
 
 Expr Builder::lanes(int width, int active) {
   if (active == 1) return graph_.integer(0);
+  for (const auto& [known, count] : lane_variables_)
+    if (count.width == width && count.active == active) return known;
   const Expr lane = graph_.index(graph_.integer(active));
   lane_variables_.emplace(lane, LaneCount{width, active});
   return lane;
