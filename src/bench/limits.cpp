@@ -36,13 +36,14 @@ double bandwidth(const Harness& harness, std::string_view probe, int streams) {
 }
 
 double peak_flops(const Harness& harness) {
-  constexpr double flops_each = 2 * 12 * 64;
+  constexpr int terms = 64;
+  constexpr double flops_each = 2 * 13 * terms;
   const Device device = harness.device();
   const std::int64_t n = harness.is_interpreted() ? 64
                          : device.is_host()       ? std::int64_t{device.threads()} << 16
                                                   : 1 << 24;
   const Array a = harness.random({n}), b = harness.poisoned({n});
-  const Kernel kernel = harness.probes().kernel("multiply_add");
+  const Kernel kernel = harness.probes().kernel("multiply_add").bind({{"seeds", harness.random({terms, 2})}});
   return flops_each * static_cast<double>(n) / harness.seconds([&] { kernel({{"a", a}, {"b", b}}); });
 }
 
