@@ -39,7 +39,13 @@ Array Harness::poisoned(const Shape& shape) const {
   return Array::full(device_, Type::F64, shape, std::nan(""));
 }
 
-double Harness::seconds(const std::function<void()>& call) const {
+double Harness::seconds(const std::function<void()>& call) const { return median(samples_of(call)); }
+
+double Harness::best_seconds(const std::function<void()>& call) const {
+  return std::ranges::min(samples_of(call));
+}
+
+std::vector<double> Harness::samples_of(const std::function<void()>& call) const {
   // A batch keeps a GPU busy while the host enqueues.
   const int batch = device_.is_host() ? 1 : 4;
   const auto sample = [&] {
@@ -50,7 +56,7 @@ double Harness::seconds(const std::function<void()>& call) const {
   sample();
   std::vector<double> samples(is_interpreted() ? 1 : quick_ ? 5 : 15);
   std::ranges::generate(samples, sample);
-  return median(samples);
+  return samples;
 }
 
 double median(std::vector<double> values) {

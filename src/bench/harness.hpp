@@ -29,8 +29,11 @@ class Harness {
 
   /// The median time of one call, after warming up.
   double seconds(const std::function<void()>& call) const;
+  /// The shortest instead: a bound must not be relaxed by whatever else the machine is doing.
+  double best_seconds(const std::function<void()>& call) const;
 
  private:
+  std::vector<double> samples_of(const std::function<void()>& call) const;
   double out_of_cache_bytes() const { return 4.0 * static_cast<double>(device_.cache_bytes()); }
 
   Device device_;

@@ -29,9 +29,9 @@ double bandwidth(const Harness& harness, std::string_view probe, int streams) {
   const std::int64_t n = repeats * chunk * (harness.count_for(chunk, 1.0 * chunk * word * (streams + 1)) | 1);
   const Array a = harness.random(streams == 1 ? Shape{n} : Shape{streams, n}), b = harness.poisoned({n});
   const Kernel kernel = harness.probes().kernel(probe);
-  double seconds = harness.seconds([&] { kernel({{"a", a}, {"b", b}}); });
+  double seconds = harness.best_seconds([&] { kernel({{"a", a}, {"b", b}}); });
   if (harness.device().is_host() && !harness.is_interpreted())
-    seconds = std::min(seconds, harness.seconds([&] { add_arrays(a, b, harness.device().threads()); }));
+    seconds = std::min(seconds, harness.best_seconds([&] { add_arrays(a, b, harness.device().threads()); }));
   return static_cast<double>(a.bytes() + b.bytes()) / seconds;
 }
 
@@ -44,7 +44,7 @@ double peak_flops(const Harness& harness) {
                                                   : 1 << 24;
   const Array a = harness.random({n}), b = harness.poisoned({n});
   const Kernel kernel = harness.probes().kernel("multiply_add").bind({{"seeds", harness.random({terms, 2})}});
-  return flops_each * static_cast<double>(n) / harness.seconds([&] { kernel({{"a", a}, {"b", b}}); });
+  return flops_each * static_cast<double>(n) / harness.best_seconds([&] { kernel({{"a", a}, {"b", b}}); });
 }
 
 }  // namespace
