@@ -81,7 +81,9 @@ Expr Rewriter::operator()(Expr expr) {
   Exprs operands;
   operands.reserve(expr->operands.size());
   for (const Expr operand : expr->operands) operands.push_back((*this)(operand));
-  const Expr result = rule_(rebuild(expr, std::move(operands)));
+  const Expr rebuilt = rebuild(expr, std::move(operands));
+  // What is left of 1 * x is an operand, which the rule has had already.
+  const Expr result = rebuilt->op == expr->op ? rule_(rebuilt) : rebuilt;
   return done_.emplace(expr, result).first->second;
 }
 

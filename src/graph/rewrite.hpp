@@ -37,7 +37,7 @@ Expr inline_read(Expr read);
 Expr unroll(Op combine, Expr index, Expr body);
 
 /// Rebuilds an expression from its leaves up. `rule` sees each distinct node once, with its operands
-/// rewritten.
+/// rewritten, unless that simplifies the node away.
 class Rewriter {
  public:
   explicit Rewriter(std::function<Expr(Expr)> rule) : rule_(std::move(rule)) {}
