@@ -196,7 +196,15 @@ bool every(Expr /*atom*/) { return true; }
 struct RegionText {
   std::string text;
   bool exact = true;
+  std::string context;  ///< what always holds of its functions of sizes, such as N / 2
 };
+
+std::string context_of(const Exprs& atoms) {
+  Translator translator;
+  for (const Expr atom : atoms)
+    if (is_size(atom)) translator.name(atom);
+  return fmt::format("[{}] -> {{ : {} }}", names(translator.atoms, every), translator.facts(every));
+}
 
 RegionText text_of(const Region& region) {
   Translator translator;
@@ -220,7 +228,7 @@ RegionText text_of(const Region& region) {
     body = fmt::format("exists ({} : {})", own, body);
   return {fmt::format("[{}] -> {{ [{}] : {} }}", names(translator.atoms, std::not_fn(is_own)),
                       fmt::join(entry, ", "), body),
-          std::ranges::all_of(translator.atoms, is_understood)};
+          std::ranges::all_of(translator.atoms, is_understood), context_of(translator.atoms)};
 }
 
 }  // namespace
@@ -265,9 +273,12 @@ bool may_collide(const Region& a, const Region& b, const Exprs& distinguishing) 
 bool is_covered(const Region& wanted, const std::vector<Region>& given) {
   const Isl isl;
   Set rest = isl.parse(text_of(wanted).text);
-  for (const Region& region : given)
-    if (const RegionText part = text_of(region); part.exact)
-      rest.reset(isl_set_subtract(rest.release(), isl.parse(part.text).release()));
+  for (const Region& region : given) {
+    const RegionText part = text_of(region);
+    if (!part.exact) continue;
+    rest.reset(isl_set_intersect_params(rest.release(), isl.parse(part.context).release()));
+    rest.reset(isl_set_subtract(rest.release(), isl.parse(part.text).release()));
+  }
   return isl_set_is_empty(rest.get()) == isl_bool_true;
 }
 
