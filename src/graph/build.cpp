@@ -14,6 +14,8 @@ bool is_number(Expr expr, double value) {
   return expr->op == Op::Literal && expr->value == convert(Scalar::of_real(value), Type::F64, expr->type);
 }
 
+bool takes_no_value(Expr variable) { return variable->extent && variable->extent->range.high <= 0; }
+
 // Only rules that change no result, but for those of an absorbing zero.
 Expr simplify_real(Op op, Expr a, Expr b) {
   switch (op) {
@@ -121,8 +123,11 @@ Expr read(Tensor tensor, Exprs subscripts, Expr guard) {
   bool inside = true;
   for (std::size_t axis = 0; axis < subscripts.size(); ++axis) {
     const Interval range = subscripts[axis]->range;
-    // Then the read can only be in code that never runs.
-    if (range.high < 0 || range.low >= tensor->shape[axis]->range.high) return graph.number(0, tensor->type);
+    // Then the read can only be in code that never runs. It stays if it has the variable that shows as much,
+    // or else a subscript made from it would seem to be a constant, which is checked all the same.
+    const bool strays = range.high < 0 || range.low >= tensor->shape[axis]->range.high;
+    if (strays && std::ranges::none_of(subscripts[axis]->variables, takes_no_value))
+      return graph.number(0, tensor->type);
     inside = inside && (guard == always || is_true(in_range(subscripts[axis], tensor->shape[axis])));
   }
   if (inside)
