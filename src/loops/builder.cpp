@@ -46,6 +46,12 @@ void Builder::bind(Expr variable, Kind kind) {
   scopes_.back().values.emplace(variable, emit({.kind = kind}, {narrowest_type(variable)}));
 }
 
+// A cast to its own type, which the simplifier never makes and cannot see through.
+Expr Builder::sealed(Expr value, Tensor owner) {
+  if (value->op == Op::Literal) return value;
+  return graph_.intern({.op = Op::Cast, .type = value->type, .value = {owner->id}, .operands = {value}});
+}
+
 Value Builder::new_value(ValueType type) {
   function_.values.push_back(type);
   return static_cast<Value>(function_.values.size()) - 1;

@@ -31,6 +31,10 @@ class Builder {
   /// Makes `variable` stand for the result of a Thread, Block or BlockEnd instruction.
   void bind(Expr variable, Instruction::Kind kind);
 
+  /// The same value, which later expressions cannot take apart: its parts may read memory that has been
+  /// reused by then. Values with different owners stay distinct.
+  Expr sealed(Expr value, Tensor owner);
+
   /// Emits the outermost reductions of the expressions, those with the same count in one loop.
   void share_loops(const Exprs& exprs);
   /// With `whole_vector`, the lanes that are not active may be stored too.

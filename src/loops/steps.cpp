@@ -141,6 +141,7 @@ StepWriter::Results StepWriter::compute(const Task& task, const Point& point) {
     results.subscripts.clear();
     for (const Expr target : tensor->targets) results.subscripts.push_back(in_memory(at_point(target)));
   } else {
+    results.value = builder_.sealed(results.value, task.tensor);
     registers_[register_key(task.tensor, point.coordinates, point.round)] = results.value;
   }
   return results;
@@ -165,7 +166,12 @@ Expr StepWriter::resolve(Expr read, const Task& task, const Point& point) {
     }
     const Address& address =
         global_accesses.emplace_back(memory_.global(source->second, tensor, read->subscripts()));
-    return graph::read(address.array, {address.place}, read->guard());
+    // An idle lane must not even look at an entry that another is writing.
+    const bool is_overwritten = std::ranges::any_of(kernel_.destinations, [&](const auto& written) {
+      return std::ranges::count(written.second, source->second) > 0;
+    });
+    return graph::read(address.array, {address.place},
+                       is_overwritten ? both(point.round.active, read->guard()) : read->guard());
   }
 
   // A value at hand needs no guard, but a check in that guard still has to be made.
