@@ -18,6 +18,8 @@ namespace {
 
 constexpr unsigned long max_isl_operations = 300'000;
 constexpr std::size_t max_text = 200'000;
+// Each level may add unknowns and cases, which slow down even the operations that isl counts.
+constexpr int deepest_described_atom = 6;
 
 using Set = std::unique_ptr<isl_set, decltype(&isl_set_free)>;
 
@@ -77,7 +79,9 @@ class Translator {
     if (std::ranges::count(atoms, atom) > 0) return text;
     const Exprs earlier = atoms;
     atoms.push_back(atom);
+    ++depth_;
     describe(atom, text);
+    --depth_;
     for (const Expr other : earlier) relate(atom, other);
     return text;
   }
@@ -106,7 +110,8 @@ class Translator {
       const std::string second = condition(test, false) + " and " + relation(no);
       know(atom, fmt::format("(({}) or ({}))", first, second));
     };
-    const bool divides = atom->op == Op::FloorDiv || atom->op == Op::Mod;
+    const bool looks_inside = depth_ <= deepest_described_atom;
+    const bool divides = looks_inside && (atom->op == Op::FloorDiv || atom->op == Op::Mod);
     if (atom->op == Op::Size) return know(atom, x + " >= 0");
     if (atom->is_variable() && atom->extent)
       return know(atom, fmt::format("0 <= {} < {}", x, integer(atom->extent)));
@@ -114,7 +119,7 @@ class Translator {
       return know(
           atom, fmt::format(fmt::runtime(atom->op == Op::Mod ? "{} = ({}) mod {}" : "{} = floor(({})/{})"), x,
                             integer(operands[0]), operands[1]->value.bits));
-    if (atom->type == Type::I64) {
+    if (looks_inside && atom->type == Type::I64) {
       if (atom->op == Op::Select) return choice(operands[0], operands[1], operands[2]);
       if (atom->op == Op::Min) return choice(less(operands[0], operands[1]), operands[0], operands[1]);
       if (atom->op == Op::Max) return choice(less(operands[0], operands[1]), operands[1], operands[0]);
@@ -179,6 +184,7 @@ class Translator {
 
   std::vector<std::pair<Expr, std::string>> facts_;
   std::size_t written_ = 0;
+  int depth_ = 0;  ///< of the atoms being described
 };
 
 template <class Filter>
