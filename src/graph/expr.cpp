@@ -72,6 +72,7 @@ void summarise_operands(Node& node) {
   std::sort(node.variables.begin(), node.variables.end());
   node.variables.erase(std::unique(node.variables.begin(), node.variables.end()), node.variables.end());
   if (node.op == Op::Reduce) std::erase(node.variables, node.operands[0]);
+  if (node.is_sealed()) node.depth = 1;
   if (node.depth > max_depth)
     fail("an expression is more than {} operations deep: name some of its parts", max_depth);
 }

@@ -62,8 +62,9 @@ enum class Variability : std::uint8_t { Literal, Const, Sizes, Fixed, Call };
 ///   Reduce   operands {index, count, body}: `combine` over the body for index in [0, count), in order.
 ///   Require  operands {condition, subscript}: the condition; where it is false, check number `value` fails.
 ///   Search   operands {first, end, key}: the first place in [first, end) of the sorted `tensor` whose entry
-///   is
-///            not below the key, or else `end`.
+///            is not below the key, or else `end`.
+///   Cast     to its operand's own type, it *seals* a value that lowering has computed already. Nothing looks
+///            inside, so its depth is that of a leaf.
 struct Node {
   Op op = Op::Literal;
   Type type = Type::I64;
@@ -85,6 +86,7 @@ struct Node {
   Exprs variables;       ///< the free Axis and Index nodes, sorted
 
   bool is_variable() const { return op == Op::Axis || op == Op::Index; }
+  bool is_sealed() const { return op == Op::Cast && type == operands[0]->type; }
   std::span<const Expr> subscripts() const { return std::span(operands).first(operands.size() - 1); }
   Expr guard() const { return operands.back(); }
 };

@@ -46,7 +46,6 @@ void Builder::bind(Expr variable, Kind kind) {
   scopes_.back().values.emplace(variable, emit({.kind = kind}, {narrowest_type(variable)}));
 }
 
-// A cast to its own type, which the simplifier never makes and cannot see through.
 Expr Builder::sealed(Expr value, Tensor owner) {
   if (value->op == Op::Literal) return value;
   return graph_.intern({.op = Op::Cast, .type = value->type, .value = {owner->id}, .operands = {value}});

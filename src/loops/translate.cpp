@@ -93,8 +93,7 @@ Value Builder::translate(Expr expr) {
     case Op::Search: return search(expr);
     default: break;
   }
-  const bool is_sealed = expr->op == Op::Cast && expr->type == expr->operands[0]->type;
-  if (is_sealed) return value(expr->operands[0]);
+  if (expr->is_sealed()) return value(expr->operands[0]);
   if (const Expr simpler = in_primitives(expr))
     return convert(value(simpler), narrowest_type(expr), lanes_of({expr}).width);
   return expr->op == Op::Cast ? cast(expr) : arithmetic(expr);
