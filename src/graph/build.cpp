@@ -193,8 +193,9 @@ Expr flatten(Graph& graph, std::span<const Expr> point, const Exprs& extents) {
 Exprs unflatten(Expr place, const Exprs& extents) {
   Exprs point(extents.size());
   for (std::size_t axis = extents.size(); axis-- > 0;) {
-    point[axis] = axis == 0 ? place : mod(place, extents[axis]);
-    if (axis > 0) place = floor_div(place, extents[axis]);
+    const Expr divisor = make(Op::Max, extents[axis], place->graph->integer(1));
+    point[axis] = axis == 0 ? place : mod(place, divisor);
+    if (axis > 0) place = floor_div(place, divisor);
   }
   return point;
 }

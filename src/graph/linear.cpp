@@ -113,8 +113,11 @@ bool recombine_division(Linear& sum) {
   for (const auto [atom, factor] : sum.terms) {
     if (atom->op != Op::Mod || !is_size(atom->operands[1])) continue;
     const Expr x = atom->operands[0], m = atom->operands[1];
-    // By a divisor of 0 the identity fails. Only unflatten() meets that, where the box is empty.
-    const Expr whole = floor_div(x, m) * m;
+    // By a divisor of 0 the identity fails. That of unflatten() is max(extent, 1), which is the extent
+    // wherever the box has a point.
+    if (m->range.low <= 0 && m->range.high >= 0) continue;
+    const bool is_clamped = m->op == Op::Max && constant(m->operands[1]) == 1;
+    const Expr whole = floor_div(x, m) * (is_clamped ? m->operands[0] : m);
     const Linear wanted = Linear::of(whole);
     const auto is_present = [&, factor = factor](const Linear::Term& term) {
       return sum.factor_of(term.atom) == wrapping(Op::Mul, term.factor, factor);
