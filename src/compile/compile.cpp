@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <optional>
+#include <utility>
 
 #include "emit/emit.hpp"
 #include "graph/build.hpp"
@@ -35,18 +36,31 @@ std::optional<Scheduled> fit(const passes::Kernel& kernel, const Target& target,
   }
 }
 
-// A quarter of a GPU's parameter space is for pointers and numbers, and the rest for tables.
 bool has_room_for_operands(const loops::Function& function, const Target& target) {
-  return !target.is_gpu() || std::ssize(function.operands) * 8 <= target.parameter_bytes / 4;
+  constexpr i64 word = 8;
+  i64 bytes = std::ssize(function.operands) * word;
+  for (const loops::Buffer& buffer : function.buffers)
+    if (buffer.space == loops::Buffer::Space::Constant)
+      bytes += round_up(buffer.count * size_of(buffer.type), word) - word;
+  return !target.is_gpu() || bytes <= target.parameter_bytes;
 }
 
-void halve(std::vector<passes::Group>& groups, int number) {
+// Halves a group, or has its only tensor go through a temporary where it was held in the block.
+void lighten(std::vector<passes::Group>& groups, int number) {
   std::vector<graph::Tensor>& tensors = groups[number].tensors;
-  if (tensors.size() == 1)
+  if (tensors.size() == 1) {
+    if (std::exchange(groups[number].may_store_last, false)) return;
     fail("the statement that computes '{}' uses too many arrays for one kernel: split it", tensors[0]->name);
+  }
   passes::Group second{{tensors.begin() + std::ssize(tensors) / 2, tensors.end()}, groups[number].once};
   tensors.resize(tensors.size() / 2);
   groups.insert(groups.begin() + number + 1, std::move(second));
+}
+
+// Some scrambled schedules make do with little local memory, as those of large elements must.
+Target with_scrambled_limits(Target target, std::uint64_t seed) {
+  if (seed % 3 == 2) target.local_bytes = 256 << (seed % 7);
+  return target;
 }
 
 // Returns the groups that overflow a block's resources, last first. If there is none, `result` is complete.
@@ -84,12 +98,13 @@ Compilation compile(graph::Program program, const runtime::Signature& signature,
   passes::separate_outputs(program);
   std::vector<passes::Group> groups = passes::partition(program);
 
+  const Target limits = with_scrambled_limits(target, options.scramble);
   while (true) {
     Compilation result{.program = program};
     const passes::MemoryPlan memory = plan_memory(program, groups, specialisation);
     const std::vector<int> overflowing =
-        generate(memory, {signature, specialisation, target}, options, result);
-    for (const int group : overflowing) halve(groups, group);
+        generate(memory, {signature, specialisation, limits}, options, result);
+    for (const int group : overflowing) lighten(groups, group);
     if (!overflowing.empty()) continue;
 
     result.plan.contract = program.contract;

@@ -11,6 +11,8 @@ namespace {
 
 // Keeps chains of statements from growing into expressions that are too deep to walk.
 constexpr int deepest_inlined_body = 100;
+// Keeps them from needing more arrays than a launch has parameters.
+constexpr std::size_t most_inlined_operands = 48;
 
 /// How a tensor is read.
 struct Uses {
@@ -61,7 +63,8 @@ bool is_view(Tensor map) {
 }
 
 bool is_worth_keeping(Tensor map, const Uses& uses, std::optional<Purpose> purpose, const Target& target) {
-  if (map->body->depth > deepest_inlined_body) return true;
+  const std::vector<Tensor> operands = operands_of(map);
+  if (map->body->depth > deepest_inlined_body || operands.size() > most_inlined_operands) return true;
   if (is_view(map)) {
     // A GPU loads an element once, with adjacent lanes at adjacent addresses, whatever layout its sums want.
     const Tensor source = map->body->tensor;
@@ -72,7 +75,7 @@ bool is_worth_keeping(Tensor map, const Uses& uses, std::optional<Purpose> purpo
   if (map->body->reduces && batch_part(map, map->domain).size() < 2) return true;
   if (uses.shifted.size() + (uses.plain ? 1 : 0) > 1) return true;
   // Where the reader may be in a later kernel, one array should cross the cut, and not all of its operands.
-  const auto computed_operands = std::ranges::count_if(operands_of(map), is_computed);
+  const auto computed_operands = std::ranges::count_if(operands, is_computed);
   if (!uses.shifted.empty()) return computed_operands > 0;
   return computed_operands > 1 && uses.readers.size() > 1 && !uses.sliced;
 }

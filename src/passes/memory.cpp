@@ -125,7 +125,9 @@ class Planner {
             if (reader != writer || old != writer->base || !reads_no_other_update(read, writer))
               return Overwrite::No;
           } else if (reader != writer || !is_pointwise(read, writer)) {
-            if (old->shape != writer->shape || !stays_in_element(read, reader, writer)) return Overwrite::No;
+            if (!group.may_store_last || old->shape != writer->shape ||
+                !stays_in_element(read, reader, writer))
+              return Overwrite::No;
             answer = Overwrite::Last;
           }
         }

@@ -12,6 +12,7 @@ namespace ricci::passes {
 struct Group {
   std::vector<Tensor> tensors;  ///< operands first
   bool once = false;            ///< no call's arguments can change them
+  bool may_store_last = true;   ///< a block may hold a result until it has read what that overwrites
 
   Exprs batch() const { return batch_part(tensors[0], tensors[0]->domain); }
 };
