@@ -105,8 +105,12 @@ void Builder::loop(Expr index, Expr first, Expr end, const std::function<void()>
 
 void Builder::when(Expr condition, const std::function<Exprs()>& body) {
   if (is_true(condition)) {
-    body();
-    return;
+    // The scope still ends, or loads would be held in registers for whichever later code repeats them.
+    std::unordered_map<Expr, Value> kept;
+    append(scoped({}, [&] {
+      for (const Expr expr : body()) kept.emplace(expr, value(expr));
+    }));
+    return scopes_.back().values.merge(kept);
   }
   Instruction branch{.kind = Kind::If, .arguments = {value(condition)}};
   std::vector<std::pair<Expr, Value>> kept;
