@@ -16,6 +16,7 @@ __device__ inline void report(i64* status, i64 code) { *(volatile i64*)status = 
     .barrier = "__syncthreads();",
 };
 
+// `local` is not restrict: compilers would hoist all coefficients out of the loops, and spill them.
 // A vector of bools is a vector of integers, each 0 or -1.
 constexpr Dialect cpu{
     .prelude = R"(#define INLINE static inline __attribute__((always_inline))
@@ -78,9 +79,10 @@ template <class V> INLINE V fused(V a, V b, V c) {
 }
 )",
     .signature =
-        R"(extern "C" void {name}(void* const* operands, i64 first_block, i64 end_block, char* __restrict__ local))",
+        R"(extern "C" void {name}(void* const* operands, i64 first_block, i64 end_block, char* local))",
     .block = "first_block",
     .block_end = "end_block",
+    .barrier = R"(asm volatile("" ::: "memory");)",
     .math_prefix = "__builtin_",
 };
 

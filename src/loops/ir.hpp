@@ -54,7 +54,8 @@ struct Instruction {
                ///< `immediate` is the number of turns, where that is known
     While,     ///< `body` for as long as the Variable arguments[0] is true
     If,        ///< `body` if arguments[0]
-    Barrier,   ///< all threads of the block meet, and see each other's writes
+    Barrier,   ///< all threads of the block meet, and see each other's writes; on a CPU, loads do not move
+               ///< across it
     Report,    ///< where arguments[0] is true, check `immediate` fails at subscript arguments[1]; `buffer` is
                ///< the status
     Comment,   ///< `text`, for the reader

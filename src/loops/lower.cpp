@@ -1,6 +1,8 @@
 // How the blocks of a launch divide a kernel's elements.
 #include "loops/lower.hpp"
 
+#include <algorithm>
+
 #include "graph/build.hpp"
 #include "graph/program.hpp"
 #include "loops/prefetch.hpp"
@@ -56,15 +58,33 @@ class Lowering {
     return {std::move(coordinates), [this](Expr /*slot*/) { return graph_.boolean(true); }, count};
   }
 
+  // Whether an element that is done twice at once comes out as if it were done once.
+  bool is_repeatable() const {
+    for (const auto& [tensor, storages] : kernel_.destinations)
+      for (const passes::Storage storage : storages) {
+        const auto is_read = [&](const auto& source) { return source.second == storage; };
+        if (tensor->combine || std::ranges::any_of(kernel_.sources, is_read)) return false;
+      }
+    return true;
+  }
+
   Expr over_threads() {
     const Expr count = volume(graph_, batch_), blocks = ceil_div(count, schedule_.elements);
     const Expr thread = variable(graph_.index(graph_.integer(schedule_.lanes)), Kind::Thread);
     const Expr block =
         constant(blocks) == 1 ? graph_.integer(0) : variable(graph_.index(blocks), Kind::Block);
     const auto element = [&](Expr slot) { return block * schedule_.elements + slot; };
-    steps_.write({[&](Expr slot) { return unflatten(element(slot), batch_); },
-                  [&](Expr slot) { return less(element(slot), count); }, schedule_.elements},
-                 thread);
+    if (schedule_.elements > 1 && function_.local_bytes > 0 && is_repeatable()) {
+      // Spare slots do the last element again, which costs less than a branch between every two barriers.
+      const auto clamped = [&](Expr slot) {
+        return unflatten(make(Op::Min, element(slot), count - 1), batch_);
+      };
+      steps_.write(all_present(clamped, schedule_.elements), thread);
+    } else {
+      steps_.write({[&](Expr slot) { return unflatten(element(slot), batch_); },
+                    [&](Expr slot) { return less(element(slot), count); }, schedule_.elements},
+                   thread);
+    }
     return blocks;
   }
 
@@ -75,10 +95,10 @@ class Lowering {
       Body body = builder_.capture([&] {
         steps_.write(all_present([&](Expr /*slot*/) { return unflatten(element, batch_); }, 1), {});
       });
-      if (schedule_.prefetch_distance == 0) return builder_.append(std::move(body));
-      const Expr ahead = make(Op::Min, element + schedule_.prefetch_distance, end - 1);
-      append_with_prefetches(builder_, function_, std::move(body), steps_.global_accesses, element, ahead,
-                             target_.cache_line_bytes);
+      if (schedule_.prefetch_bytes == 0) return builder_.append(std::move(body));
+
+      append_with_prefetches(builder_, function_, std::move(body), steps_.global_accesses,
+                             {element, end, schedule_.prefetch_bytes, target_.cache_line_bytes});
     });
     return count;
   }

@@ -23,6 +23,9 @@ struct Stream {
   int buffer = 0;
   Expr start;
   graph::Interval span;
+  i64 longest_access = 0;  ///< the most of it that one instruction runs through
+
+  i64 length() const { return span.high - span.low + 1; }
 };
 
 std::vector<Stream> find_streams(const Builder& builder, const std::vector<Address>& accesses, Expr element) {
@@ -50,7 +53,9 @@ std::vector<Stream> find_streams(const Builder& builder, const std::vector<Addre
     streams.push_back({key.first, key.second, parts[0]});
     for (const graph::Interval part : parts) {
       if (part.low > streams.back().span.high + largest_gap) streams.push_back({key.first, key.second, part});
-      streams.back().span.high = std::max(streams.back().span.high, part.high);
+      Stream& stream = streams.back();
+      stream.span.high = std::max(stream.span.high, part.high);
+      stream.longest_access = std::max(stream.longest_access, part.high - part.low + 1);
     }
   }
   streams.resize(std::min(streams.size(), most_streams));
@@ -68,13 +73,27 @@ double work_of(const Function& function, const Instruction& instruction) {
   return is_vector && (instruction.kind == Kind::Compute || instruction.kind == Kind::Load) ? 1 : 0.01;
 }
 
-double work_of(const Function& function, const Body& body) {
+double work_of(const Function& function, std::span<const Instruction> body) {
   double work = 0;
   for (const Instruction& instruction : body)
     work += is_counted_loop(instruction)
                 ? static_cast<double>(instruction.immediate) * work_of(function, instruction.body)
                 : work_of(function, instruction);
   return work;
+}
+
+bool touches(const Instruction& instruction, int buffer) {
+  return instruction.buffer == buffer || std::ranges::any_of(instruction.body, [&](const Instruction& inner) {
+           return touches(inner, buffer);
+         });
+}
+
+/// The share of an element's work that is done when the stream's last entry is first wanted, at the earliest.
+double deadline(const Function& function, const Body& body, const Stream& stream) {
+  const auto first_use = std::ranges::find_if(
+      body, [&](const Instruction& instruction) { return touches(instruction, stream.buffer); });
+  const bool is_taken_in_order = first_use != body.end() && 2 * stream.longest_access >= stream.length();
+  return work_of(function, {body.begin(), first_use + (is_taken_in_order ? 1 : 0)}) / work_of(function, body);
 }
 
 /// Spreads the prefetches of streams that have the same length. One cursor runs through all of them.
@@ -162,17 +181,28 @@ class Spreader {
 }  // namespace
 
 void append_with_prefetches(Builder& builder, const Function& function, Body body,
-                            const std::vector<Address>& accesses, Expr element, Expr ahead, int line_bytes) {
+                            const std::vector<Address>& accesses, const PrefetchWindow& window) {
+  const std::vector<Stream> streams = find_streams(builder, accesses, window.element);
+  double bytes = 0;
+  for (const Stream& stream : streams)
+    bytes += static_cast<double>(stream.length() * size_of(function.buffers[stream.buffer].type));
+
   std::map<std::pair<i64, i64>, std::vector<Spreader::Start>> by_length;
-  for (const Stream& stream : find_streams(builder, accesses, element)) {
-    const i64 line_entries = line_bytes / size_of(function.buffers[stream.buffer].type);
-    const i64 lines = ceil_div(stream.span.high - stream.span.low + 1, line_entries);
-    const Value place =
-        builder.value_as(substitute(stream.start, {element}, {ahead}) + stream.span.low, Type::I64);
-    by_length[{lines, line_entries}].push_back({stream.buffer, place});
+  for (const Stream& stream : streams) {
+    const auto start_of = [&](Expr element) { return substitute(stream.start, {window.element}, {element}); };
+    // Each line comes just in time, for a longer wait would push it out of the first cache again.
+    const double elements_ahead = 1 - deadline(function, body, stream) + window.lead_bytes / bytes;
+    const bool is_unbroken = constant(start_of(window.element + 1) - stream.start) == stream.length();
+    const Expr start =
+        is_unbroken ? stream.start + std::lround(elements_ahead * static_cast<double>(stream.length()))
+                    : start_of(make(Op::Min, window.element + std::max(std::lround(elements_ahead), 1L),
+                                    window.end - 1));
+    const i64 line_entries = window.line_bytes / size_of(function.buffers[stream.buffer].type);
+    by_length[{ceil_div(stream.length(), line_entries), line_entries}].push_back(
+        {stream.buffer, builder.value_as(start + stream.span.low, Type::I64)});
   }
   for (auto& [length, starts] : by_length) {
-    const Value zero = builder.value_as(element->graph->integer(0), Type::I64);
+    const Value zero = builder.value_as(window.element->graph->integer(0), Type::I64);
     const Value cursor = builder.emit({.kind = Kind::Variable, .arguments = {zero}}, {Type::I64});
     Spreader(builder, function, std::move(starts), cursor, length.first, length.second,
              work_of(function, body))

@@ -4,9 +4,16 @@
 
 namespace ricci::loops {
 
-/// Emits `body`, the code of element `element`, with prefetches for element `ahead` spread evenly through its
-/// arithmetic. They cover the ranges that `accesses` touch.
+struct PrefetchWindow {
+  Expr element;  ///< the one in hand
+  Expr end;      ///< of this thread's elements
+  int lead_bytes = 0;
+  int line_bytes = 0;
+};
+
+/// Emits `body`, the code of one element, with prefetches of what `accesses` will touch spread evenly through
+/// its arithmetic. Memory then works at a steady rate, though the element takes its arrays in bursts.
 void append_with_prefetches(Builder& builder, const Function& function, Body body,
-                            const std::vector<Address>& accesses, Expr element, Expr ahead, int line_bytes);
+                            const std::vector<Address>& accesses, const PrefetchWindow& window);
 
 }  // namespace ricci::loops

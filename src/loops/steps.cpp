@@ -77,14 +77,20 @@ void StepWriter::write_for_vectors(const Step& step) {
   const int rest = static_cast<int>(total % width);
   const Expr lane = builder_.lanes(width, width);
   const Expr last_lane = builder_.lanes(static_cast<int>(std::bit_ceil<unsigned>(rest)), std::max(rest, 1));
-  repeat(layout.count(Place::Serial), [&](Expr turn) {
+  const auto write_whole_vectors = [&](Expr turn) {
     repeat(layout.loops_rounds ? whole : std::min<i64>(whole, 1), [&](Expr first) {
       std::vector<Round> rounds;
       for (i64 r = 0; r < (layout.loops_rounds ? 1 : whole); ++r)
         rounds.push_back(make_round(layout, lane, (first + r) * width + lane));
       write_waves(step, rounds, turn);
     });
-    if (rest > 0) write_waves(step, {make_round(layout, last_lane, last_lane + whole * width)}, turn);
+  };
+  repeat(layout.count(Place::Serial), [&](Expr turn) {
+    if (rest == 0) return write_whole_vectors(turn);
+    // Coefficients are loaded again for the last, narrower, vector. To keep them would be to spill them.
+    builder_.append(builder_.capture([&] { write_whole_vectors(turn); }));
+    if (whole > 0) builder_.barrier();
+    write_waves(step, {make_round(layout, last_lane, last_lane + whole * width)}, turn);
   });
 }
 
@@ -93,8 +99,9 @@ Exprs StepWriter::write_waves(const Step& step, const std::vector<Round>& rounds
   for (const auto& wave : step.waves) {
     std::vector<std::pair<Point, std::vector<Results>>> points;
     Exprs all;
-    for (const Round& round : rounds)
-      for (i64 copy = 0; copy < wave[0].layout.count(Place::Register); ++copy) {
+    // Rounds are innermost, as they share a contraction's coefficients.
+    for (i64 copy = 0; copy < wave[0].layout.count(Place::Register); ++copy)
+      for (const Round& round : rounds) {
         auto& [point, results] =
             points.emplace_back(point_of(wave[0], round, turn, copy), std::vector<Results>{});
         for (const Task& task : wave) {
@@ -103,6 +110,8 @@ Exprs StepWriter::write_waves(const Step& step, const std::vector<Round>& rounds
         }
       }
     builder_.share_loops(all);
+    if (wave.back().defers_stores)
+      for (const Expr value : all) builder_.value(value);
     for (const auto& [point, results] : points) {
       for (const Results& result : results)
         if (!wave[0].tensor->collides) builder_.value(result.value);

@@ -120,8 +120,13 @@ class Allocator {
         if (end_of(region) == now_) array.replaces = region.tenants.back();
         return region;
       }
-    for (Region& region : regions_)
-      if (end_of(region) < (target_.is_gpu() ? last_barrier_ : now_)) return region;
+    Region* largest_free = nullptr;
+    for (Region& region : regions_) {
+      if (end_of(region) >= (target_.is_gpu() ? last_barrier_ : now_)) continue;
+      if (region.bytes >= array.count * size_of(task.tensor->type)) return region;
+      if (largest_free == nullptr || region.bytes > largest_free->bytes) largest_free = &region;
+    }
+    if (largest_free != nullptr) return *largest_free;
     for (Region& region : regions_)
       if (frugal_ && end_of(region) < now_) {
         add_barrier();

@@ -21,10 +21,8 @@ struct LocalArray {
 };
 
 /// A stage, with its expressions in the form that the schedule asks for.
-struct Task {
-  Tensor tensor;
+struct Task : Stage {
   Tensor expanded;
-  Layout layout;
   Exprs local_reads;           ///< of the kernel's other tensors
   bool outlives_step = false;  ///< a later step takes its values from registers
 };

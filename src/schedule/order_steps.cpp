@@ -37,7 +37,7 @@ class Orderer {
  public:
   Orderer(const passes::Kernel& kernel, const Schedule& schedule) : kernel_(kernel) {
     for (const Stage& stage : schedule.stages) {
-      Task task{stage.tensor, expand(stage), stage.layout};
+      Task task{stage, expand(stage)};
       std::map<std::size_t, bool> operands;
       for (const Expr read : reads_of(task.expanded)) {
         const auto producer = std::ranges::find(tasks_, read->tensor, &Task::tensor);

@@ -19,11 +19,12 @@ bool can_vectorise(Tensor tensor, int axis) {
 
 std::string to_string(const Schedule& schedule) {
   std::string text = fmt::format("  lanes={} elements={}", schedule.lanes, schedule.elements);
-  if (schedule.prefetch_distance > 0) text += fmt::format(" prefetch={}", schedule.prefetch_distance);
+  if (schedule.prefetch_bytes > 0) text += fmt::format(" prefetch={}", schedule.prefetch_bytes);
   if (schedule.resident_blocks > 0) text += fmt::format(" resident={}", schedule.resident_blocks);
   for (const Stage& stage : schedule.stages)
-    text += fmt::format("\n  {}:{}{}{}", label(stage.tensor), to_string(stage.layout),
-                        stage.unrolls_sums ? " unroll" : "", stage.even_odd ? " even-odd" : "");
+    text += fmt::format("\n  {}:{}{}{}{}", label(stage.tensor), to_string(stage.layout),
+                        stage.unrolls_sums ? " unroll" : "", stage.even_odd ? " even-odd" : "",
+                        stage.defers_stores ? " defer-stores" : "");
   return text + "\n";
 }
 

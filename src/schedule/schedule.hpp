@@ -18,6 +18,9 @@ struct Stage {
   bool unrolls_sums =
       false;              ///< reductions of constant length are written out, so that zeros of tables drop out
   bool even_odd = false;  ///< see even_odd.hpp
+
+  bool defers_stores =
+      false;  ///< all points are computed first, so that their loads can be merged and overlap
 };
 
 struct Schedule {
@@ -25,8 +28,8 @@ struct Schedule {
   int lanes = 1;
   /// The elements that a block takes at once. On a CPU it is 1, or one for each lane.
   int elements = 1;
-  /// CPU: how many elements ahead to prefetch; 0 for none.
-  int prefetch_distance = 0;
+  /// CPU: how many bytes of prefetches are under way ahead of their use; 0 for none.
+  int prefetch_bytes = 0;
   /// GPU: how many blocks should fit a multiprocessor at once; 0 leaves that to the vendor's compiler.
   int resident_blocks = 0;
   /// One for each tensor of the kernel, in that order.

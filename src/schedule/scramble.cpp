@@ -62,6 +62,8 @@ Schedule scramble(const passes::Kernel& kernel, const Target& target, int most_e
     const i64 rounds = ceil_div(stage.layout.count(Place::Lane) * schedule.elements, schedule.lanes);
     stage.layout.loops_rounds = rounds > 4 || (rounds > 1 && scrambler.below(2) == 0);
     stage.unrolls_sums = stage.unrolls_sums && scrambler.below(4) != 0;
+    stage.defers_stores = !stage.tensor->collides && scrambler.below(2) == 0;
+
     stage.even_odd = MirroredProduct::match(stage.tensor) && scrambler.below(2) == 0;
   }
   return schedule;

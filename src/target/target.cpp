@@ -70,6 +70,7 @@ Target cuda(std::string_view architecture) {
           .cache_line_bytes = 128,
           .warp_lanes = 32,
           .max_block_threads = 1024,
+          .multiprocessor_registers = 65536,
           .shared_banks = 32,
           .parameter_bytes = 4096,
           .local_bytes = shared_bytes(capability)};

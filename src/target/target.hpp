@@ -19,6 +19,7 @@ struct Target {
 
   int warp_lanes = 0;  ///< GPU
   int max_block_threads = 0;
+  int multiprocessor_registers = 0;
   int shared_banks = 0;  ///< each four bytes wide
   int parameter_bytes = 0;
 

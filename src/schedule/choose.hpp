@@ -1,0 +1,23 @@
+// The untuned schedule. A contraction keeps in registers the axes along which it uses its data again, so that
+// each coefficient is the same for all lanes. Everything else lies as memory does, with the last axes across
+// lanes.
+#pragma once
+
+#include "schedule/axis_roles.hpp"
+#include "schedule/schedule.hpp"
+
+namespace ricci::schedule {
+
+Schedule choose_for_gpu(const passes::Kernel& kernel, const Target& target, int most_elements);
+Schedule choose_for_cpu(const passes::Kernel& kernel, const Target& target);
+
+using Axes = std::vector<int>;
+
+Axes without(Axes axes, const Axes& unwanted);
+Axes joined(Axes first, const Axes& second);
+
+/// Puts `lanes` across lanes, as much of `unrolled` in registers as the code's size allows, and the rest in
+/// loops.
+Stage make_stage(Tensor tensor, const AxisRoles& roles, const Axes& lanes, const Axes& unrolled, i64 rounds);
+
+}  // namespace ricci::schedule

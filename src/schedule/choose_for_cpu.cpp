@@ -1,0 +1,84 @@
+#include <algorithm>
+
+#include "graph/rewrite.hpp"
+#include "schedule/choose.hpp"
+
+namespace ricci::schedule {
+namespace {
+
+constexpr i64 shortest_row = 4;
+
+int vector_lanes(const passes::Kernel& kernel, const Target& target) {
+  int widest = 4;
+  for (const Tensor tensor : kernel.tensors) {
+    widest = std::max(widest, size_of(tensor->type));
+    walk(expressions_of(tensor), [&](Expr expr) {
+      if (is_float(expr->type)) widest = std::max(widest, size_of(expr->type));
+    });
+  }
+  return target.vector_bytes / widest;
+}
+
+/// The axes that vectors would run along inside an element. Among contractions that is the last alone, so
+/// that all stages agree; otherwise as many as lie one after another in memory.
+Axes row_of(Tensor tensor, const AxisRoles& roles, bool among_contractions) {
+  if (roles.points.empty()) return {};
+  const bool flattens = !among_contractions || extent_of(tensor, roles.points.back()) < shortest_row;
+  const auto row =
+      std::span(roles.points).last(std::max<std::size_t>(flattens ? contiguous_axes(tensor, roles) : 1, 1));
+  const bool is_uniform = std::ranges::all_of(row, [&](int axis) { return can_vectorise(tensor, axis); });
+  return is_uniform ? Axes(row.begin(), row.end()) : Axes{};
+}
+
+bool can_vectorise_across_elements(Tensor tensor) {
+  const std::vector<bool> batch = passes::batch_axes(tensor);
+  for (int axis = 0; axis < std::ssize(batch); ++axis)
+    if (batch[axis] && !can_vectorise(tensor, axis)) return false;
+  return true;
+}
+
+Stage stage_for(Tensor tensor, const AxisRoles& roles, const Axes& lanes, int width,
+                bool among_contractions) {
+  Axes unrolled = without(roles.reused, lanes);
+  const Axes others = without(roles.points, lanes);
+  // Independent sums hide each other's latency, so a second axis goes in registers even where nothing is
+  // reused.
+  if (among_contractions && without(unrolled, roles.components).empty() && !others.empty())
+    unrolled.push_back(others.back());
+  const i64 rounds = ceil_div(count_of(tensor, lanes), width);
+  Stage stage = make_stage(tensor, roles, lanes, joined(unrolled, roles.components), rounds);
+  // Failing a second axis, the rounds are the independent sums.
+  if (rounds > 1 && !(others.empty() && tensor->body->reduces)) stage.layout.loops_rounds = true;
+  return stage;
+}
+
+}  // namespace
+
+Schedule choose_for_cpu(const passes::Kernel& kernel, const Target& target) {
+  constexpr i64 fewest_points_prefetched = 16;
+  constexpr int bytes_in_flight = 8192;  // a core's bandwidth times the latency of memory, with some to spare
+  const bool contracts =
+      std::ranges::any_of(kernel.tensors, [](Tensor tensor) { return tensor->body->op == Op::Reduce; });
+  std::vector<AxisRoles> roles;
+  std::vector<Axes> rows;
+  i64 longest_row = 1, most_points = 1;
+  for (const Tensor tensor : kernel.tensors) {
+    const AxisRoles& own = roles.emplace_back(AxisRoles::of(tensor));
+    longest_row = std::max(longest_row, count_of(tensor, rows.emplace_back(row_of(tensor, own, contracts))));
+    most_points = std::max(most_points, count_of(tensor, own.points));
+  }
+
+  Schedule schedule{.lanes = vector_lanes(kernel, target)};
+  if (!kernel.batch().empty()) {
+    if (longest_row < shortest_row && std::ranges::all_of(kernel.tensors, can_vectorise_across_elements))
+      schedule.elements = schedule.lanes;
+    else if (most_points >= fewest_points_prefetched)
+      schedule.prefetch_bytes = bytes_in_flight;
+  }
+  for (std::size_t t = 0; t < rows.size(); ++t)
+    schedule.stages.push_back(stage_for(kernel.tensors[t], roles[t], schedule.elements > 1 ? Axes{} : rows[t],
+                                        schedule.lanes, contracts));
+  return schedule;
+}
+
+}  // namespace ricci::schedule
