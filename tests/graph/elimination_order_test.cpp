@@ -16,10 +16,10 @@ using Sets = std::vector<VariableSet>;
 double cost_of(const Sets& order, Sets factors, const std::vector<double>& extents) {
   double cost = 0;
   for (const VariableSet summed : order) {
-    const auto used =
-        std::ranges::partition(factors, [&](VariableSet factor) { return (factor & summed) == 0; });
-    const VariableSet loops = std::reduce(used.begin(), used.end(), summed, std::bit_or{});
-    factors.erase(used.begin(), used.end());
+    const auto used = std::partition(factors.begin(), factors.end(),
+                                     [&](VariableSet factor) { return (factor & summed) == 0; });
+    const VariableSet loops = std::reduce(used, factors.end(), summed, std::bit_or{});
+    factors.erase(used, factors.end());
     factors.push_back(loops & ~summed);
     double operations = 1;
     for (VariableSet rest = loops; rest != 0; rest &= rest - 1) operations *= extents[std::countr_zero(rest)];
