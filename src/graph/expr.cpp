@@ -150,7 +150,8 @@ Tensor Graph::map(Exprs shape, Expr body, std::string name) {
     ensure(variable->op == Op::Axis && position < shape.size() && variable->extent == shape[position],
            "the body of a map has a variable that is not one of its axes");
   }
-  TensorNode map{.type = body->type, .shape = shape, .domain = std::move(shape), .body = body};
+  TensorNode map{.type = body->type, .shape = shape, .body = body};
+  map.domain = std::move(shape);
   map.name = std::move(name);
   return intern(std::move(map));
 }
