@@ -8,10 +8,9 @@ dependencies:
   - make
   - cmake>=3.22
   - ninja
-  - fmt<11
+  - fmt
   - cli11
   - nlohmann_json
-  - eigen
   - isl
   - gmp
   - xxhash

@@ -1,7 +1,7 @@
 // The one printer, for every target.
 #include "emit/emit.hpp"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <cctype>

@@ -1,7 +1,7 @@
 // A kernel's edges: sizes and parameters on the way in, outputs and dumps on the way out.
 #include "frontend/elaborator.hpp"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "frontend/types.hpp"
 

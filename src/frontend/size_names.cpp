@@ -1,6 +1,6 @@
 #include "frontend/size_names.hpp"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 

@@ -1,6 +1,6 @@
 #include "graph/polyhedral.hpp"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <isl/ctx.h>
 #include <isl/options.h>
 #include <isl/set.h>

@@ -1,5 +1,5 @@
 // The graph as text.
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <cctype>
 

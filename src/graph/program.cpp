@@ -1,7 +1,5 @@
 #include "graph/program.hpp"
 
-#include <fmt/format.h>
-
 #include "graph/build.hpp"
 #include "graph/rewrite.hpp"
 #include "support/fail.hpp"

@@ -1,6 +1,6 @@
 #include "runtime/inference.hpp"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <limits>
 #include <set>

@@ -1,6 +1,6 @@
 #include "ricci/view.hpp"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <numeric>
 
