@@ -14,6 +14,13 @@ namespace ricci::loops {
 namespace {
 using Kind = Instruction::Kind;
 using OperandKind = runtime::Operand::Kind;
+
+// An operation that might overflow has the whole range of its type.
+bool may_wrap(Expr expr) {
+  return is_integer(expr->type) && expr->range.low == identity_of(Op::Max, expr->type).bits &&
+         expr->range.high == identity_of(Op::Min, expr->type).bits;
+}
+
 }  // namespace
 
 Type Builder::narrowest_type(Expr expr) {
@@ -114,6 +121,10 @@ Value Builder::arithmetic(Expr expr) {
   Type type = is_comparison(expr->op) ? narrowest_type(operands[0]) : narrowest_type(expr);
   for (const Expr operand : numbers)
     if (narrowest_type(operand) != type) type = operand->type;
+  // C compilers assume that signed arithmetic never wraps.
+  const bool is_ring =
+      expr->op == Op::Add || expr->op == Op::Sub || expr->op == Op::Mul || expr->op == Op::Neg;
+  if (is_ring && may_wrap(expr)) type = size_of(type) == 8 ? Type::U64 : Type::U32;
   std::vector<Value> arguments;
   if (expr->op == Op::Select) arguments.push_back(value(operands[0]));
   for (const Expr operand : numbers) arguments.push_back(value_as(operand, type));

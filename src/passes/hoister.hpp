@@ -34,4 +34,8 @@ class Hoister {
 Expr reduce_in_lanes(Hoister& hoister, Op combine, Expr index, Expr body, bool across_blocks,
                      const Target& target);
 
+/// The same for results that lie side by side in memory, such as the sums of a matrix's columns. Stretches of
+/// the index are reduced apart, so that there is enough work to share even if the results are few.
+Expr reduce_in_stretches(Hoister& hoister, Op combine, Expr index, Expr body);
+
 }  // namespace ricci::passes

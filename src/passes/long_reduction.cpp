@@ -81,4 +81,19 @@ Expr reduce_in_lanes(Hoister& hoister, Op combine, Expr index, Expr body, bool a
   return across_blocks ? reduce_in_lanes(hoister, combine, block, folded, false, target) : folded;
 }
 
+Expr reduce_in_stretches(Hoister& hoister, Op combine, Expr index, Expr body) {
+  constexpr i64 most_stretches = 256, shortest_stretch = 32;
+  graph::Graph& graph = *body->graph;
+  const Expr count = index->extent;
+  const Expr length = make(Op::Max, ceil_div(count, most_stretches), graph.integer(shortest_stretch));
+  const Expr stretch = graph.index(floor_div(count + length - 1, length));
+  const Expr turn = graph.index_within({0, length->range.high});
+  const Expr partial = reduce(combine, turn, make(Op::Min, length, count - stretch * length),
+                              substitute(body, {index}, {stretch * length + turn}));
+  Exprs variables = Hoister::storage_order(reduce(combine, index, count, body));
+  variables.insert(variables.begin(), stretch);
+  const Expr partials = hoister.hoist(partial, variables, Purpose::Reduction);
+  return hoister.hoist(reduce(combine, stretch, stretch->extent, partials), Purpose::Reduction);
+}
+
 }  // namespace ricci::passes

@@ -244,13 +244,14 @@ class Splitter {
     const std::size_t batch_rank = long_variables(whole->variables).size();
     const Exprs order = Hoister::order_in_memory(body);
     const bool sums_rows = batch_rank == 1 && !order.empty() && order.back() == indices.back();
-    if (batch_rank > 0 && !sums_rows) return hoisted(whole);
+    if (batch_rank > 1) return hoisted(whole);
 
     Exprs extents;
     for (const Expr index : indices) extents.push_back(index->extent);
     const Expr flat = graph.index(volume(graph, extents));
-    return reduce_in_lanes(hoister_, combine, flat, substitute(body, indices, unflatten(flat, extents)),
-                           batch_rank == 0, target_);
+    body = substitute(body, indices, unflatten(flat, extents));
+    if (batch_rank == 1 && !sums_rows) return reduce_in_stretches(hoister_, combine, flat, body);
+    return reduce_in_lanes(hoister_, combine, flat, body, batch_rank == 0, target_);
   }
 
   Expr hoisted(Expr reduction) {

@@ -9,7 +9,9 @@ namespace {
 
 constexpr i64 most_accumulators = 32;
 constexpr i64 most_copies = 128;
-constexpr double most_operations = 6000;  // in the unrolled code of one stage
+// These bound the time that the target's compiler takes.
+constexpr double most_operations_in_kernel = 48000;
+constexpr double most_operations_in_stage = 6000;
 constexpr double most_operations_in_sums = 400;
 constexpr i64 shortest_even_odd = 5;
 
@@ -31,12 +33,21 @@ Axes joined(Axes first, const Axes& second) {
   return first;
 }
 
-Stage make_stage(Tensor tensor, const AxisRoles& roles, const Axes& lanes, const Axes& unrolled, i64 rounds) {
+double code_budget(const passes::Kernel& kernel, int versions) {
+  return std::min(most_operations_in_stage,
+                  most_operations_in_kernel / static_cast<double>(kernel.tensors.size()) / versions);
+}
+
+Stage make_stage(Tensor tensor, const AxisRoles& roles, const Axes& lanes, const Axes& unrolled, i64 rounds,
+                 double budget) {
   Stage stage{tensor};
   const double size_unrolled = size_of_point(tensor, true), size_rolled = size_of_point(tensor, false);
-  stage.unrolls_sums = size_unrolled > size_rolled && size_unrolled - size_rolled <= most_operations_in_sums;
+  stage.unrolls_sums =
+      size_unrolled > size_rolled && size_unrolled - size_rolled <= most_operations_in_sums &&
+      size_unrolled * static_cast<double>(std::min(count_of(tensor, roles.reused), most_accumulators)) <=
+          budget;
   i64 room = std::min(roles.reused.empty() ? most_copies : most_accumulators,
-                      static_cast<i64>(most_operations / (stage.unrolls_sums ? size_unrolled : size_rolled)));
+                      static_cast<i64>(budget / (stage.unrolls_sums ? size_unrolled : size_rolled)));
 
   std::vector<i64> copies(tensor->domain.size(), 1);
   for (const int axis : without(unrolled, lanes)) {

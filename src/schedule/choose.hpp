@@ -16,8 +16,12 @@ using Axes = std::vector<int>;
 Axes without(Axes axes, const Axes& unwanted);
 Axes joined(Axes first, const Axes& second);
 
+/// How many operations each stage's unrolled code may have, if it is written out `versions` times.
+double code_budget(const passes::Kernel& kernel, int versions);
+
 /// Puts `lanes` across lanes, as much of `unrolled` in registers as the code's size allows, and the rest in
 /// loops.
-Stage make_stage(Tensor tensor, const AxisRoles& roles, const Axes& lanes, const Axes& unrolled, i64 rounds);
+Stage make_stage(Tensor tensor, const AxisRoles& roles, const Axes& lanes, const Axes& unrolled, i64 rounds,
+                 double budget);
 
 }  // namespace ricci::schedule

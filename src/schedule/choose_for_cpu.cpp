@@ -37,8 +37,8 @@ bool can_vectorise_across_elements(Tensor tensor) {
   return true;
 }
 
-Stage stage_for(Tensor tensor, const AxisRoles& roles, const Axes& lanes, int width,
-                bool among_contractions) {
+Stage stage_for(Tensor tensor, const AxisRoles& roles, const Axes& lanes, int width, bool among_contractions,
+                double budget) {
   Axes unrolled = without(roles.reused, lanes);
   const Axes others = without(roles.points, lanes);
   // Independent sums hide each other's latency, so a second axis goes in registers even where nothing is
@@ -46,7 +46,7 @@ Stage stage_for(Tensor tensor, const AxisRoles& roles, const Axes& lanes, int wi
   if (among_contractions && without(unrolled, roles.components).empty() && !others.empty())
     unrolled.push_back(others.back());
   const i64 rounds = ceil_div(count_of(tensor, lanes), width);
-  Stage stage = make_stage(tensor, roles, lanes, joined(unrolled, roles.components), rounds);
+  Stage stage = make_stage(tensor, roles, lanes, joined(unrolled, roles.components), rounds, budget);
   // Failing a second axis, the rounds are the independent sums.
   if (rounds > 1 && !(others.empty() && tensor->body->reduces)) stage.layout.loops_rounds = true;
   return stage;
@@ -77,7 +77,7 @@ Schedule choose_for_cpu(const passes::Kernel& kernel, const Target& target) {
   }
   for (std::size_t t = 0; t < rows.size(); ++t)
     schedule.stages.push_back(stage_for(kernel.tensors[t], roles[t], schedule.elements > 1 ? Axes{} : rows[t],
-                                        schedule.lanes, contracts));
+                                        schedule.lanes, contracts, code_budget(kernel, 2)));
   return schedule;
 }
 

@@ -107,7 +107,8 @@ Schedule choose_for_gpu(const passes::Kernel& kernel, const Target& target, int 
     const Tensor tensor = kernel.tensors[t];
     const Axes unrolled = joined(joined(roles[t].reused, roles[t].components), roles[t].points);
     const i64 rounds = ceil_div(count_of(tensor, lanes[t]) * schedule.elements, schedule.lanes);
-    Stage& stage = schedule.stages.emplace_back(make_stage(tensor, roles[t], lanes[t], unrolled, rounds));
+    Stage& stage = schedule.stages.emplace_back(
+        make_stage(tensor, roles[t], lanes[t], unrolled, rounds, code_budget(kernel, 1)));
     stage.defers_stores = is_reduction(tensor);
   }
   if (reduces &&
