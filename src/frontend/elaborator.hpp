@@ -7,6 +7,7 @@
 
 #include <deque>
 #include <map>
+#include <set>
 
 #include "frontend/safety.hpp"
 #include "frontend/scope.hpp"
@@ -138,6 +139,10 @@ class Elaborator {
 
   /// How many indices have a stand-in. While any has, the work only finds ranges, and will be done again.
   int stand_ins_ = 0;
+  /// The indices that have needed one, by their place in the source. From then on they get it at the start,
+  /// or a nested reduction that precedes the use would run twice in both runs, doubling the work at each
+  /// level.
+  std::set<const char*> used_before_range_;
 
   struct Temporary {
     Value value;

@@ -90,6 +90,7 @@ Expr Elaborator::value_of(Index& index, const Span& use) {
     constexpr i64 any_extent = 1 << 20;
     index.stand_in = graph_.index(graph_.integer(any_extent));
     ++stand_ins_;
+    used_before_range_.insert(index.name.text().data());
   }
   return index.stand_in;
 }
@@ -132,6 +133,7 @@ Expr Elaborator::with_indices(std::vector<Index>& indices, bool needs_box, const
     if (scope.local<Index*>(index.name.text()))
       fail_at(index.name, "index {} is already in use here; choose another name", index.name.quoted());
     scope.bind(index.name.text(), &index);
+    if (used_before_range_.contains(index.name.text().data())) value_of(index, index.name);
   }
   while (true) {
     Context inner = context;

@@ -27,6 +27,14 @@ TEST(Limits, LongProgramsWork) {
   EXPECT_EQ(y_of("t = i64(x)\n" + repeated("t = t * t % 7\n", 10'000) + "y = t"), 2);
 }
 
+TEST(Limits, NestedSumsMayUseTheirIndicesBeforeTheirRangesAreKnown) {
+  EXPECT_EQ(y_of("t = [0, 1, x]\ny = sum(a, sum(b, b * t[b]) * a * t[a])"), 25);
+  const std::string opening = lines("sum(i{0},", 40);
+  std::string closing;
+  for (int i = 40; i > 0; --i) closing += fmt::format(" * (i{0} + 1) * t[i{0}])", i);
+  EXPECT_EQ(y_of("t = [x]\ny = " + opening + "1" + closing), 0x1p40);
+}
+
 TEST(Limits, ManyPartialWritesCoverAnArray) {
   const auto error_after = [](int writes) {
     const Trial trial(kernel("let t: f64[50,2,100]\nt[0,:,0] = x\n" +
