@@ -1,5 +1,7 @@
 #include "frontend/lexer.hpp"
 
+#include <fmt/ranges.h>
+
 #include <algorithm>
 #include <array>
 
@@ -114,7 +116,12 @@ class Lexer {
     if (byte < 0x20 || byte == 0x7F) fail_at(span(), "unexpected control character 0x{:02X}", byte);
     if (byte < 0x80) fail_at(span(), "unexpected character {}", span().quoted());
     skip(is_utf8_continuation);
-    fail_at(span(), "unexpected character {}; outside comments, a source is ASCII", span().quoted());
+    if (span().text() == "\xC2\xA0") fail_at(span(), "unexpected no-break space; type a plain space instead");
+    // The character may be invisible, or look like an ASCII one.
+    const std::string_view character = span().text().substr(0, 4);
+    const std::vector<unsigned char> bytes(character.begin(), character.end());
+    fail_at(span(), "unexpected character {} (bytes {:02X}); outside comments, a source is ASCII",
+            span().quoted(), fmt::join(bytes, " "));
   }
 
   void match_bracket() {
