@@ -69,7 +69,7 @@ class Queue {
 struct Frame {
   std::vector<i64> sizes;
   std::vector<const View*> arrays;  ///< the parameters, and then the dumps
-  std::vector<Region> workspace;    ///< temporaries, tables and the status
+  std::vector<Region> workspace;    ///< temporaries, tables, uniform numbers and the status
   i64* status = nullptr;            ///< null if the plan has no checks
 };
 

@@ -21,6 +21,8 @@ class Launcher {
     addresses_[parameter] = array.data();
   }
   const View& array(int parameter) const { return *frame_.arrays[parameter]; }
+  /// Device memory that lasts as long as the launcher, and that its launches may use.
+  void* allocate(i64 bytes);
 
   /// Enqueues the launches. On a host device it also throws what their checks report.
   void run();
@@ -42,7 +44,6 @@ class Launcher {
 
   void add_steps(const Plan& plan);
   void* address_of(const Operand& operand);
-  void* allocate(i64 bytes);
   void refresh(Derived& derived) const;
   void run_sort(Step& step);
 

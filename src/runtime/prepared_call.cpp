@@ -137,8 +137,8 @@ void PreparedCall::place_parameters(const Request& request, const Plan& plan) {
       continue;
     }
     Uniform& uniform = uniforms_.emplace_back(Uniform{.position = position.value()});
-    if (!shape.empty()) uniform.memory = device.backend().allocate(sizeof uniform.word);
-    uniform.view = View(uniform.memory ? uniform.memory.get() : &uniform.word, type, {}).broadcast(shape);
+    if (!shape.empty()) uniform.cell = launcher_->allocate(sizeof uniform.word);
+    uniform.view = View(uniform.cell != nullptr ? uniform.cell : &uniform.word, type, {}).broadcast(shape);
     launcher_->set_array(index, uniform.view);
   }
   int index = count;
@@ -203,8 +203,8 @@ void PreparedCall::take_numbers(Arguments arguments) {
   for (Uniform& uniform : uniforms_) {
     const Argument& argument = arguments[uniform.position];
     const std::uint64_t word = encode_number(argument.value, uniform.view.type(), argument.name);
-    if (uniform.memory && (!uniform.is_stored || word != uniform.word))
-      queue_->write_word(uniform.memory.get(), word);
+    if (uniform.cell != nullptr && (!uniform.is_stored || word != uniform.word))
+      queue_->write_word(uniform.cell, word);
     uniform.word = word;
     uniform.is_stored = true;
   }

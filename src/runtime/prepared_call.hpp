@@ -35,7 +35,7 @@ class PreparedCall {
   struct Uniform {
     std::size_t position = 0;
     std::uint64_t word = 0;
-    Memory memory;  ///< null if the number travels by value
+    void* cell = nullptr;  ///< on the device; null if the number travels by value
     bool is_stored = false;
     View view;
   };

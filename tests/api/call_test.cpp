@@ -1,3 +1,5 @@
+#include <thread>
+
 #include "api/options.hpp"
 #include "fixture.hpp"
 #include "runtime/binding.hpp"
@@ -34,6 +36,33 @@ TEST_P(Calls, SeeNewNumbersPointersAndSizesEachTime) {
     const Array y = axpy({{"a", 2}, {"x", 3}, {"b", 1}, {"N", count}, {"T", Type::F32}}, device.stream());
     EXPECT_EQ(y.to_vector<float>(), std::vector<float>(count, 7));
   }
+}
+
+TEST_P(Calls, ANumberMayStandForAnEmptyArray) {
+  const Kernel total = compile("kernel k(in x: f64[N], out y: f64) { y = sum(i, sqrt(x[i])) }").kernel();
+  EXPECT_EQ(values(total({{"x", 4}, {"N", 0}}, device.stream())), Doubles{0});
+  EXPECT_EQ(values(total({{"x", 4}, {"N", 3}}, device.stream())), Doubles{6});
+}
+
+TEST_P(Calls, EachSeesItsOwnNumbersOnAnyThreadAndStream) {
+  constexpr int threads = 4, calls = 50;
+  const Kernel axpy = kernel("axpy");
+  const Array y = Array::zeros(device, Type::F64, {threads, calls, 2});
+  const std::array streams{device.stream(), Stream(device), Stream(device)};
+  std::vector<std::thread> callers;
+  callers.reserve(threads);
+  for (int thread = 0; thread < threads; ++thread)
+    callers.emplace_back([&, thread] {
+      for (int call = 0; call < calls; ++call)
+        axpy({{"a", 1000}, {"x", thread}, {"b", call}, {"y", y[thread][call]}}, streams[call % 3]);
+    });
+  for (std::thread& caller : callers) caller.join();
+  for (const Stream& stream : streams) stream.wait();
+
+  Doubles expected;
+  for (int thread = 0; thread < threads; ++thread)
+    for (int call = 0; call < calls; ++call) expected.insert(expected.end(), 2, 1000 * thread + call);
+  EXPECT_EQ(values(y), expected);
 }
 
 TEST_P(Calls, BindingCopiesAndOneShotCallsAreNeverStale) {
