@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include <CLI/CLI.hpp>
+#include <csignal>
 
 #include "cli/command.hpp"
 #include "ricci/error.hpp"
@@ -73,6 +74,8 @@ ExitStatus run(int count, char** words) {
 
 int main(int count, char** words) {
   using namespace ricci::cli;
+  // A write past `ulimit -f` then fails and is cleaned up, where the signal would leave part of a file.
+  std::signal(SIGXFSZ, SIG_IGN);
   try {
     return run(count, words);
   } catch (const std::bad_alloc&) {

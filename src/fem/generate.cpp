@@ -1,5 +1,4 @@
 // Meshes that need no file.
-#include <limits>
 #include <map>
 #include <numbers>
 #include <random>
@@ -13,9 +12,10 @@ namespace {
 /// The box whose vertex (i, j, k) lies `shift(i, j, k)` cells from its regular place.
 template <class Shift>
 Mesh lattice(std::array<int, 3> cells, Shift shift) {
+  constexpr int most_cells = 1 << 24;  // They take 4 GiB before any node is placed.
   const auto [nx, ny, nz] = cells;
-  if (std::ranges::min(cells) < 1 || 1.0 * nx * ny * nz > std::numeric_limits<std::int32_t>::max())
-    fail("a box needs at least one cell each way and fewer than 2^31 in all, not {}x{}x{}", nx, ny, nz);
+  if (std::ranges::min(cells) < 1 || 1.0 * nx * ny * nz > most_cells)
+    fail("a box needs at least one cell each way and at most 2^24 in all, not {}x{}x{}", nx, ny, nz);
   std::vector<Point> vertices;
   for (int k = 0; k <= nz; ++k)
     for (int j = 0; j <= ny; ++j)

@@ -1,3 +1,5 @@
+#include <sys/resource.h>
+
 #include <nlohmann/json.hpp>
 
 #include "devices.hpp"
@@ -64,6 +66,7 @@ TEST_F(Command, BadInputNamesItsCauseAndLeavesNoFile) {
   expect_refusal(run({"scale.ric", "c=2", "x=cut.npy"}), 1, "cut.npy: f64[3] takes 24 bytes, but 12 follow");
   expect_refusal(run({"scale.ric", "c=2", "x=node.npy"}), 1, "'x' is i32[3], but is declared f64[n]");
   expect_refusal(run({"scale.ric", "c=2", "x=1,5"}), 1, "x=1,5: the value is not a number");
+  expect_refusal(run({"scale.ric", "c=2", "x=+-1"}), 1, "x=+-1: the value is not a number");
   expect_refusal(run({"scale.ric", "c=2", "x"}), 1, "NAME=VALUE");
   expect_refusal(run({"scale.ric", "c=2", "x=1"}), 1, "the size 'n'");
   expect_refusal(run({"scale.ric", "--kernel", "other"}), 1, "the source has scale");
@@ -82,6 +85,19 @@ TEST_F(Command, NoOutputAppearsUnlessAllCan) {
       ricci({"run", "assemble.ric", "local=1", "node=0", "P=1", "scale=1", "total=a.npy", "--out", "out"});
   EXPECT_TRUE(contains(outcome.errors, "sum_of_all.npy: it is a folder"));
   EXPECT_EQ(count_files("out"), 1);
+}
+
+TEST_F(Command, ALimitOnFileSizeLeavesNoPartOfAFile) {
+  rlimit original{};
+  getrlimit(RLIMIT_FSIZE, &original);
+  const rlimit small{1000, original.rlim_max};
+  setrlimit(RLIMIT_FSIZE, &small);
+  const Outcome outcome =
+      ricci({"run", "scale.ric", "c=2", "x=1", "n=500", "--target", "reference", "--out", "out"});
+  setrlimit(RLIMIT_FSIZE, &original);
+  EXPECT_EQ(outcome.status, 1);
+  EXPECT_TRUE(contains(outcome.errors, "cannot write out/y.npy"));
+  EXPECT_EQ(count_files("out"), 0);
 }
 
 TEST_F(Command, CheckPointsAtTheMistake) {

@@ -37,6 +37,7 @@ TEST_F(FemCommands, DemoChecksAndThenTimes) {
 
 TEST_F(FemCommands, BadInputIsNamed) {
   for (const auto& [words, cause] : {std::pair<Words, std::string>{{"mesh", "box:4x4"}, "not box:4x4"},
+                                     {{"mesh", "box:257x256x256"}, "at most 2^24 in all"},
                                      {{"mesh", "scale.ric"}, "no .nmsh file"},
                                      {{"bench", "absent"}, "no suite absent"},
                                      {{"bench", "ax", "--order", "0"}, "order must be"}}) {
