@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "emit/emit.hpp"
+#include "emit/spelling.hpp"
 #include "graph/build.hpp"
 #include "loops/lower.hpp"
 #include "passes/passes.hpp"

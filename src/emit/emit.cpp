@@ -5,10 +5,11 @@
 
 #include <algorithm>
 #include <cctype>
-#include <cmath>
 #include <set>
 
 #include "emit/dialect.hpp"
+#include "emit/spelling.hpp"
+#include "emit/uses.hpp"
 
 namespace ricci::emit {
 namespace {
@@ -32,23 +33,6 @@ using f64 = double;
 // A value that is used once is written where it is used, up to this length.
 constexpr std::size_t longest_inline_text = 60;
 
-std::string literal(Scalar value, Type type) {
-  if (type == Type::Bool) return value.bits != 0 ? "true" : "false";
-  if (is_float(type)) {
-    if (!std::isfinite(value.real()))
-      return fmt::format("({})real_from_bits({:#x}ull)", name_of(type),
-                         static_cast<std::uint64_t>(value.bits));
-    std::string digits = to_string(value, type);
-    if (digits.find_first_of(".e") == std::string::npos) digits += ".0";
-    if (type == Type::F32) digits += 'f';
-    return digits[0] == '-' ? "(" + digits + ")" : digits;
-  }
-  if (type == Type::I32 && value.bits >= 0) return std::to_string(value.bits);
-  if (type == Type::I64 && value.bits >= 0) return std::to_string(value.bits) + "ll";
-  if (value.bits == std::numeric_limits<i64>::min()) return fmt::format("({})(1ull << 63)", name_of(type));
-  return fmt::format("({})({}ll)", name_of(type), value.bits);
-}
-
 class Printer {
  public:
   Printer(const loops::Function& function, const Dialect& dialect, std::set<std::string>& vector_types)
@@ -56,9 +40,8 @@ class Printer {
         dialect_(dialect),
         vector_types_(vector_types),
         texts_(function.values.size()),
-        uses_(function.values.size()),
+        uses_(function),
         is_variable_(function.values.size()) {
-    count_uses(function.body);
     const auto is_wide = [](ValueType value) { return value.lanes > 1 && value.type == Type::F64; };
     mask_type_ = std::ranges::any_of(function.values, is_wide) ? Type::I64 : Type::I32;
   }
@@ -93,33 +76,6 @@ class Printer {
     text_ += '\n';
   }
 
-  // Backwards, so that what only dead code uses is dead too.
-  void count_uses(const Body& body) {
-    for (auto instruction = body.rbegin(); instruction != body.rend(); ++instruction) {
-      if (is_dead(*instruction)) continue;
-      count_uses(instruction->body);
-      const bool goes_lane_by_lane = instruction->active_lanes > 1 ||
-                                     (instruction->kind == Kind::Compute && calls_library(*instruction));
-      for (const Value argument : instruction->arguments)
-        if (argument != none)
-          uses_[argument] +=
-              goes_lane_by_lane && function_.values[argument].lanes > 1 && argument != stored(*instruction)
-                  ? 2
-                  : 1;
-    }
-  }
-
-  static Value stored(const Instruction& instruction) {
-    return instruction.kind == Kind::Store ? instruction.arguments[2] : none;
-  }
-  static bool calls_library(const Instruction& instruction) {
-    return instruction.op == Op::Abs || is_math_function(instruction.op);
-  }
-
-  bool is_dead(const Instruction& instruction) const {
-    return instruction.result != none && instruction.kind != Kind::For && uses_[instruction.result] == 0;
-  }
-
   std::string type_name(ValueType type) {
     if (type.lanes == 1) return std::string(name_of(type.type));
     const std::string_view entry = name_of(type.type == Type::Bool ? mask_type_ : type.type);
@@ -127,17 +83,6 @@ class Printer {
     return fmt::format("{}x{}", entry, type.lanes);
   }
   std::string type_of(Value value) { return type_name(function_.values[value]); }
-
-  static std::string operand_name(runtime::Operand operand) {
-    using OperandKind = runtime::Operand::Kind;
-    switch (operand.kind) {
-      case OperandKind::Size: return fmt::format("size{}", operand.index);
-      case OperandKind::Value: return fmt::format("number{}", operand.index);
-      case OperandKind::Stride: return fmt::format("stride{}axis{}", operand.index, operand.detail);
-      case OperandKind::SliceOffset: return fmt::format("offset{}slice{}", operand.index, operand.detail);
-      default: return "run";
-    }
-  }
 
   std::string buffer_name(int number) const {
     return fmt::format("{}_{}", identifier(function_.buffers[number].name), number);
@@ -187,7 +132,7 @@ class Printer {
 
   void define(const Instruction& instruction, std::string value, bool may_inline) {
     const auto is_variable = [&](Value argument) { return argument != none && is_variable_[argument]; };
-    if (may_inline && uses_[instruction.result] == 1 && value.size() <= longest_inline_text &&
+    if (may_inline && uses_.count(instruction.result) == 1 && value.size() <= longest_inline_text &&
         std::ranges::none_of(instruction.arguments, is_variable)) {
       texts_[instruction.result] = std::move(value);
       return;
@@ -321,7 +266,7 @@ class Printer {
 
   void print(const Body& body) {
     for (const Instruction& instruction : body)
-      if (!is_dead(instruction)) print(instruction);
+      if (!uses_.is_dead(instruction)) print(instruction);
   }
 
   void print(const Instruction& it) {
@@ -369,7 +314,7 @@ class Printer {
   const Dialect& dialect_;
   std::set<std::string>& vector_types_;
   std::vector<std::string> texts_;
-  std::vector<int> uses_;
+  Uses uses_;
   std::vector<bool> is_variable_;
   Type mask_type_ = Type::I32;
   std::string text_;
@@ -378,16 +323,6 @@ class Printer {
 };
 
 }  // namespace
-
-std::string identifier(std::string_view name) {
-  constexpr std::size_t longest = 40;
-  std::string safe;
-  for (const char c : name.substr(0, longest)) {
-    const bool is_letter = (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z');
-    if (is_letter || (!safe.empty() && ((c >= '0' && c <= '9') || c == '_'))) safe += c;
-  }
-  return safe.empty() ? "t" : safe;
-}
 
 std::string print(const std::vector<loops::Function>& functions, const Target& target) {
   const Dialect& dialect = Dialect::of(target);
