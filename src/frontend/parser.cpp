@@ -32,6 +32,9 @@ class Parser : ExpressionParser {
 
   File file() {
     File result;
+    skip_separators();
+    if (accept("version") && !accept("1"))
+      expected("1, the only version of the language that this Ricci reads");
     for (skip_separators(); !at(Token::Kind::End); skip_separators()) {
       if (accept("import")) {
         result.imports.push_back(imported_file());

@@ -36,6 +36,8 @@ TEST(Diagnostics, OfFiles) {
       {"fn f(a) { b = a }", "function 'f' must end with 'return'"},
       {"fn sum(a) = a", "'sum' cannot be redefined"},
       {"fn unused(velocity) = 2 * velocty", "unknown name 'velocty'; did you mean 'velocity'?"},
+      {"version 2\nimport linalg", "1:9: error: expected 1, the only version of the language"},
+      {"version 1\nimport linalgg", "2:8: error:"},
       {"import linalgg", "did you mean 'linalg'?"},
       {"import \"missing.ric\"", "cannot read 'missing.ric': No such file"},
       {"import \"open", "this string is never closed"},
