@@ -74,8 +74,11 @@ class Lowering {
     const Expr block =
         constant(blocks) == 1 ? graph_.integer(0) : variable(graph_.index(blocks), Kind::Block);
     const auto element = [&](Expr slot) { return block * schedule_.elements + slot; };
-    if (schedule_.elements > 1 && function_.local_bytes > 0 && is_repeatable()) {
-      // Spare slots do the last element again, which costs less than a branch between every two barriers.
+    const bool reduces =
+        std::ranges::any_of(kernel_.tensors, [](Tensor tensor) { return tensor->body->reduces; });
+    if (schedule_.elements > 1 && (reduces || function_.local_bytes > 0) && is_repeatable()) {
+      // Spare slots do the last element again. A branch would cost more: one between every two barriers, and
+      // the use of the warp's uniform registers.
       const auto clamped = [&](Expr slot) {
         return unflatten(make(Op::Min, element(slot), count - 1), batch_);
       };

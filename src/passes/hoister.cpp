@@ -29,9 +29,9 @@ Expr Hoister::with_standard_indices(Expr expr, int depth) {
 
 Exprs Hoister::order_in_memory(Expr expr) {
   Expr largest;
-  const auto size = [](Expr read) { return std::pair(read->variability, read->variables.size()); };
+
   graph::walk({expr}, [&](Expr node) {
-    if (node->op == Op::Read && (!largest || size(node) > size(largest))) largest = node;
+    if (node->op == Op::Read && (!largest || weight_of(node) > weight_of(largest))) largest = node;
   });
   Exprs order;
   for (const Expr subscript : largest ? largest->subscripts() : std::span<const Expr>{})
@@ -46,6 +46,9 @@ Exprs Hoister::storage_order(Expr expr) {
   std::ranges::sort(missing, {}, position);
   if (missing.empty() || missing.back()->op == Op::Axis) return missing;
 
+  // Components go before points.
+  std::ranges::stable_partition(missing,
+                                [](Expr variable) { return variable->range.high < most_components; });
   Exprs order = order_in_memory(expr);
   std::erase_if(missing, [&](Expr variable) { return std::ranges::count(order, variable) > 0; });
   const auto is_summed = [&](Expr variable) { return !depends_on(expr, variable); };

@@ -14,6 +14,18 @@ constexpr i64 most_table_entries = 65536;
 
 bool is_short(Expr extent) { return extent->op == Op::Literal && extent->value.bits <= longest_local_axis; }
 
+double extent_of(Expr variable) {
+  constexpr i64 nominal_extent = 1000;
+  return static_cast<double>(variable->extent ? constant(variable->extent).value_or(nominal_extent)
+                                              : nominal_extent);
+}
+
+std::pair<bool, double> weight_of(Expr operand) {
+  double values = 1;
+  for (const Expr variable : operand->variables) values *= extent_of(variable);
+  return {operand->variability > graph::Variability::Const, values};
+}
+
 std::vector<bool> batch_axes(Tensor tensor) {
   std::vector<bool> batch(tensor->domain.size());
   double points = 1;

@@ -19,6 +19,11 @@ inline constexpr i64 most_components = 4;
 bool is_short(Expr extent);
 inline bool is_short_variable(Expr variable) { return variable->extent && is_short(variable->extent); }
 
+/// A variable's extent, or a nominal one if that is known only at run time.
+double extent_of(Expr variable);
+/// Orders the operands of a product: data outweighs tables, and then the more values the heavier.
+std::pair<bool, double> weight_of(Expr operand);
+
 /// For each axis of the tensor's domain, whether it is a batch axis. One point of the batch axes is an
 /// *element*; the other axes are *local* to it.
 std::vector<bool> batch_axes(Tensor tensor);

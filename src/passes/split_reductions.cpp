@@ -12,19 +12,6 @@ using graph::Variability;
 
 constexpr std::size_t most_factors = 32;
 constexpr std::size_t most_terms = 16;
-// Stands in for a run-time extent when costs are compared.
-constexpr double nominal_extent = 1000;
-
-double extent_of(Expr variable) {
-  return variable->extent && constant(variable->extent) ? static_cast<double>(variable->extent->value.bits)
-                                                        : nominal_extent;
-}
-
-double points_of(Expr expr) {
-  double points = 1;
-  for (const Expr variable : expr->variables) points *= extent_of(variable);
-  return points;
-}
 
 Exprs long_variables(Exprs variables) {
   std::erase_if(variables, is_short_variable);
@@ -61,10 +48,7 @@ struct Sides {
   Exprs coefficients;
 
   static Sides of(const Exprs& factors) {
-    const auto weight = [](Expr factor) {
-      return std::pair(factor->variability > Variability::Const, points_of(factor));
-    };
-    const Expr lead = std::ranges::max(factors, {}, weight);
+    const Expr lead = std::ranges::max(factors, {}, weight_of);
     Sides sides;
     for (const Expr factor : factors)
       (std::ranges::includes(lead->variables, factor->variables) ? sides.data : sides.coefficients)

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "graph/rewrite.hpp"
 #include "schedule/even_odd.hpp"
 
 namespace ricci::schedule {
@@ -33,6 +34,17 @@ Axes joined(Axes first, const Axes& second) {
   return first;
 }
 
+int widest_entry(const passes::Kernel& kernel) {
+  int widest = 4;
+  for (const Tensor tensor : kernel.tensors) {
+    widest = std::max(widest, size_of(tensor->type));
+    walk(expressions_of(tensor), [&](Expr expr) {
+      if (is_float(expr->type)) widest = std::max(widest, size_of(expr->type));
+    });
+  }
+  return widest;
+}
+
 double code_budget(const passes::Kernel& kernel, int versions) {
   return std::min(most_operations_in_stage,
                   most_operations_in_kernel / static_cast<double>(kernel.tensors.size()) / versions);
@@ -42,8 +54,12 @@ Stage make_stage(Tensor tensor, const AxisRoles& roles, const Axes& lanes, const
                  double budget) {
   Stage stage{tensor};
   const double size_unrolled = size_of_point(tensor, true), size_rolled = size_of_point(tensor, false);
+  // Rounds that share the coefficients of their rows go through the sum together, in one loop.
+  const bool shares_rows = rounds > 1 && !lanes.empty() &&
+                           std::ranges::count(roles.reused, lanes.back()) > 0 &&
+                           without(roles.points, roles.reused).empty();
   stage.unrolls_sums =
-      size_unrolled > size_rolled && size_unrolled - size_rolled <= most_operations_in_sums &&
+      !shares_rows && size_unrolled > size_rolled && size_unrolled - size_rolled <= most_operations_in_sums &&
       size_unrolled * static_cast<double>(std::min(count_of(tensor, roles.reused), most_accumulators)) <=
           budget;
   i64 room = std::min(roles.reused.empty() ? most_copies : most_accumulators,

@@ -16,6 +16,9 @@ using Axes = std::vector<int>;
 Axes without(Axes axes, const Axes& unwanted);
 Axes joined(Axes first, const Axes& second);
 
+/// The bytes of the largest numbers that the kernel computes with, other than subscripts; at least 4.
+int widest_entry(const passes::Kernel& kernel);
+
 /// How many operations each stage's unrolled code may have, if it is written out `versions` times.
 double code_budget(const passes::Kernel& kernel, int versions);
 

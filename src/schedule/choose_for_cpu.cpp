@@ -1,23 +1,11 @@
 #include <algorithm>
 
-#include "graph/rewrite.hpp"
 #include "schedule/choose.hpp"
 
 namespace ricci::schedule {
 namespace {
 
 constexpr i64 shortest_row = 4;
-
-int vector_lanes(const passes::Kernel& kernel, const Target& target) {
-  int widest = 4;
-  for (const Tensor tensor : kernel.tensors) {
-    widest = std::max(widest, size_of(tensor->type));
-    walk(expressions_of(tensor), [&](Expr expr) {
-      if (is_float(expr->type)) widest = std::max(widest, size_of(expr->type));
-    });
-  }
-  return target.vector_bytes / widest;
-}
 
 /// The axes that vectors would run along inside an element. Among contractions that is the last alone, so
 /// that all stages agree; otherwise as many as lie one after another in memory.
@@ -68,7 +56,7 @@ Schedule choose_for_cpu(const passes::Kernel& kernel, const Target& target) {
     most_points = std::max(most_points, count_of(tensor, own.points));
   }
 
-  Schedule schedule{.lanes = vector_lanes(kernel, target)};
+  Schedule schedule{.lanes = target.vector_bytes / widest_entry(kernel)};
   if (!kernel.batch().empty()) {
     if (longest_row < shortest_row && std::ranges::all_of(kernel.tensors, can_vectorise_across_elements))
       schedule.elements = schedule.lanes;

@@ -7,8 +7,12 @@
 namespace ricci::schedule {
 namespace {
 
+using passes::most_components;
+
 constexpr i64 usual_threads = 256;
 constexpr i64 most_threads = 512;
+constexpr i64 most_elements_per_thread = 4;
+constexpr i64 most_sums_at_once = 24;
 
 bool is_reduction(Tensor tensor) { return tensor->body->op == Op::Reduce; }
 
@@ -79,10 +83,20 @@ Schedule choose_for_gpu(const passes::Kernel& kernel, const Target& target, int 
   std::vector<AxisRoles> roles;
   std::vector<Axes> lanes;
   bool shares_coefficients = false;
+  i64 elements_per_thread = 1;
   for (const Tensor tensor : kernel.tensors) {
     const AxisRoles& own = roles.emplace_back(AxisRoles::of(tensor));
     lanes.push_back(without(own.points, own.reused));
     shares_coefficients |= loads_coefficients(tensor, own);
+    if (lanes.back().empty() && !own.points.empty() &&
+        extent_of(tensor, own.points.back()) > most_components) {
+      // One matrix times a whole element has no lines to share out. So lanes take its rows, and each load of
+      // a coefficient serves several elements.
+      lanes.back() = {own.points.back()};
+      elements_per_thread = std::clamp<i64>(
+          most_sums_at_once * extent_of(tensor, own.points.back()) / count_of(tensor, own.reused), 1,
+          most_elements_per_thread);
+    }
   }
   i64 per_element = lanes_for_reductions(kernel, lanes);
   const bool reduces = per_element > 0;
@@ -95,13 +109,19 @@ Schedule choose_for_gpu(const passes::Kernel& kernel, const Target& target, int 
   }
 
   Schedule schedule;
+  if (per_element == 1 && !reduces && widest_entry(kernel) < 8)
+    elements_per_thread = most_elements_per_thread;  // or too few bytes are in flight
+  elements_per_thread = kernel.batch().empty() ? 1 : std::min<i64>(elements_per_thread, most_elements);
   // In two rounds, each load of a coefficient serves two lines of the element.
-  if (shares_coefficients && per_element >= 2 * i64{target.warp_lanes} && per_element % 2 == 0)
+  if (shares_coefficients && elements_per_thread == 1 && per_element >= 2 * i64{target.warp_lanes} &&
+      per_element % 2 == 0)
     per_element /= 2;
   else if (!kernel.batch().empty())
-    schedule.elements = elements_per_block(per_element, reduces, most_elements, target);
+    schedule.elements = elements_per_block(per_element, reduces,
+                                           most_elements / static_cast<int>(elements_per_thread), target);
   schedule.lanes =
       static_cast<int>(ceil_div(per_element, ceil_div(per_element, most_threads))) * schedule.elements;
+  schedule.elements *= static_cast<int>(elements_per_thread);
 
   for (std::size_t t = 0; t < lanes.size(); ++t) {
     const Tensor tensor = kernel.tensors[t];
