@@ -3,18 +3,10 @@
 #include <cmath>
 #include <unordered_map>
 
+#include "support/promotion.hpp"
+
 namespace ricci::frontend {
 namespace {
-
-/// NumPy's promotion, except that u64 with a signed integer has no result.
-std::optional<Type> promoted(Type a, Type b) {
-  if (a == b || b == Type::Bool) return a;
-  if (a == Type::Bool) return b;
-  if (is_float(a) || is_float(b)) return Type::F64;
-  if (is_unsigned(a) && is_unsigned(b)) return Type::U64;
-  if (a == Type::U64 || b == Type::U64) return std::nullopt;
-  return Type::I64;
-}
 
 /// Moves a cast down to the leaves of a weak expression.
 class Retyping {
