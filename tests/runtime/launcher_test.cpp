@@ -1,23 +1,9 @@
 #include <latch>
 #include <thread>
 
+#include "allocations.hpp"
 #include "handwritten.hpp"
 #include "support.hpp"
-
-namespace {
-thread_local int allocations = 0;
-}
-
-void* operator new(std::size_t bytes, const std::nothrow_t&) noexcept {
-  ++allocations;
-  return std::malloc(bytes);
-}
-void* operator new(std::size_t bytes) {
-  if (void* memory = operator new(bytes, std::nothrow)) return memory;
-  throw std::bad_alloc();
-}
-void operator delete(void* memory) noexcept { std::free(memory); }
-void operator delete(void* memory, std::size_t) noexcept { std::free(memory); }
 
 namespace ricci::runtime {
 namespace {
@@ -49,9 +35,7 @@ TEST(Launcher, ARepeatedCallAllocatesNothing) {
   const Device cpu("cpu");
   const Array x = Array::full(cpu, Type::F64, {4}, 2), first(cpu, x), second(cpu, x);
   kernel({{"x", x}, {"a", 3.0}, {"y", first}});
-  const int before = allocations;
-  kernel({{"x", first}, {"a", 5.0}, {"y", second}});
-  EXPECT_EQ(allocations, before);
+  EXPECT_EQ(test::allocations_of([&] { kernel({{"x", first}, {"a", 5.0}, {"y", second}}); }), 0);
   EXPECT_EQ(second.to_vector<double>(), Doubles(4, 30));
 }
 
