@@ -3,6 +3,7 @@
 
 #include "ricci/array.hpp"
 #include "ricci/device.hpp"
+#include "ricci/einsum.hpp"
 #include "ricci/error.hpp"
 #include "ricci/kernel.hpp"
 #include "ricci/module.hpp"

@@ -38,6 +38,7 @@ inline Device open_target(const std::string& target) {
 }
 
 Command run_command();
+Command einsum_command();
 Command check_command();
 Command emit_command();
 Command mesh_command();
