@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <string>
 #include <string_view>
 
 #include "ricci/error.hpp"
@@ -16,7 +17,8 @@ template <class... Args>
 
 /// Reports a fault in Ricci itself.
 [[noreturn]] inline void bug(std::string_view what) {
-  throw std::logic_error(fmt::format("internal error in Ricci: {}", what));
+  // With fmt 8, formatting a string_view here would break files that include fmt/ranges.h later.
+  throw std::logic_error(std::string("internal error in Ricci: ").append(what));
 }
 
 inline void ensure(bool holds, std::string_view what) {

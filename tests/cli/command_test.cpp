@@ -76,7 +76,7 @@ TEST_F(Command, BadInputNamesItsCauseAndLeavesNoFile) {
   expect_refusal({"run", "scale.ric", "c=2", "x=a.npy", "--out", "a.npy"}, 1, "cannot make the folder a.npy");
   expect_refusal({"run", "scale.ric"}, 2, "--out");
   expect_refusal({"fly"}, 2, "fly");
-  expect_refusal({}, 2, "Usage");
+  expect_refusal({}, 2, "[SUBCOMMAND]");
 }
 
 TEST_F(Command, NoOutputAppearsUnlessAllCan) {

@@ -112,7 +112,8 @@ Data& Example::operator[](std::string_view name) {
 }
 
 Example example_of(const Module& module, const std::string& kernel, const Sizes& sizes) {
-  const runtime::Signature& signature = module.kernel(kernel).binding().signature();
+  const Kernel unbound = module.kernel(kernel);
+  const runtime::Signature& signature = unbound.binding().signature();
   Example example{module, kernel};
   std::vector<i64> values;
   for (const auto& size : signature.sizes) values.push_back(example.sizes[size.name] = sizes.at(size.name));
