@@ -1,10 +1,11 @@
 # What Ricci needs, for a machine where you are not root:
-#   micromamba create -y -f environment.yml && micromamba activate ricci && make demo
+#   micromamba create -y -f environment.yml && micromamba run -n ricci make demo
 name: ricci
 channels:
   - conda-forge
 dependencies:
   - cxx-compiler
+  - binutils  # the compiler alone brings no plain `ar`
   - make
   - cmake>=3.22
   - ninja
