@@ -1,6 +1,7 @@
 # Short names for CMake's commands. PRESET is release, debug, sanitize or ci: see CMakePresets.json.
 PRESET ?= release
-JOBS ?= $(shell getconf _NPROCESSORS_ONLN)
+# The cores that this process may use, which on a cluster are fewer than the machine has.
+JOBS ?= $(shell OMP_NUM_THREADS= nproc)
 BUILD := $(if $(filter release,$(PRESET)),build,build-$(PRESET))
 SOURCES = $(shell find include src tests -name '*.[ch]pp')
 
@@ -12,6 +13,9 @@ all: $(BUILD)/build.ninja
 test: $(BUILD)/build.ninja
 	cmake --build --preset $(PRESET) --parallel $(JOBS)
 	ctest --preset $(PRESET) --parallel $(JOBS)
+	@# CTest sees whole suites, so it does not mention the tests that skipped themselves.
+	@sed -n '/: Skipped$$/{n;h;}; /^\[  SKIPPED \] .* ms)$$/{G;s/ ([0-9]* ms)\n/: /p;}' \
+	  $(BUILD)/Testing/Temporary/LastTest.log
 
 demo: all
 	$(BUILD)/bin/ricci demo
