@@ -101,7 +101,8 @@ class Lowering {
       if (schedule_.prefetch_bytes == 0) return builder_.append(std::move(body));
 
       append_with_prefetches(builder_, function_, std::move(body), steps_.global_accesses,
-                             {element, end, schedule_.prefetch_bytes, target_.cache_line_bytes});
+                             {element, make(Op::Max, end - 1, graph_.integer(0)), schedule_.prefetch_bytes,
+                              target_.cache_line_bytes});
     });
     return count;
   }

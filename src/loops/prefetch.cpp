@@ -196,7 +196,7 @@ void append_with_prefetches(Builder& builder, const Function& function, Body bod
     const Expr start =
         is_unbroken ? stream.start + std::lround(elements_ahead * static_cast<double>(stream.length()))
                     : start_of(make(Op::Min, window.element + std::max(std::lround(elements_ahead), 1L),
-                                    window.end - 1));
+                                    window.last));
     const i64 line_entries = window.line_bytes / size_of(function.buffers[stream.buffer].type);
     by_length[{ceil_div(stream.length(), line_entries), line_entries}].push_back(
         {stream.buffer, builder.value_as(start + stream.span.low, Type::I64)});

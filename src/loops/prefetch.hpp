@@ -6,7 +6,7 @@ namespace ricci::loops {
 
 struct PrefetchWindow {
   Expr element;  ///< the one in hand
-  Expr end;      ///< of this thread's elements
+  Expr last;     ///< of this thread's elements
   int lead_bytes = 0;
   int line_bytes = 0;
 };

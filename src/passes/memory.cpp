@@ -36,6 +36,13 @@ Tensor merge_pass(Tensor keys) {
       {.domain = {count}, .body = key, .base = keys, .targets = {place - middle + rank}, .name = "merge"});
 }
 
+Kernel alone(Tensor tensor, Storage destination) {
+  Kernel kernel;
+  kernel.tensors = {tensor};
+  kernel.destinations[tensor] = {destination};
+  return kernel;
+}
+
 class Planner {
  public:
   Planner(const graph::Program& program, const std::vector<Group>& groups,
@@ -109,7 +116,7 @@ class Planner {
 
   void copy(Tensor tensor, Storage destination) {
     const Tensor copy = copy_of(tensor);
-    if (!is_false(volume(*tensor->graph, tensor->shape))) emit({{{copy}}, {}, {{copy, {destination}}}});
+    if (!is_false(volume(*tensor->graph, tensor->shape))) emit(alone(copy, destination));
   }
 
   // How `writer` may take over a storage whose present contents the group may still read.
@@ -174,7 +181,10 @@ class Planner {
 
   void add_sort(Tensor sort, bool once) {
     const Tensor pass = merge_pass(sort->base);
-    emit({{{pass}, once}, {}, {{pass, {temporary(sort, once)}}}, {}, sort->shape[0]});
+    Kernel kernel = alone(pass, temporary(sort, once));
+    kernel.once = once;
+    kernel.sort_count = sort->shape[0];
+    emit(std::move(kernel));
     settle(sort, places_.at(sort->base)[0]);
   }
 

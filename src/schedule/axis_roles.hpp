@@ -19,6 +19,7 @@ struct AxisRoles {
   static AxisRoles of(Tensor tensor);
 };
 
+inline bool is_reduction(Tensor tensor) { return tensor->body->op == Op::Reduce; }
 inline i64 extent_of(Tensor tensor, int axis) { return tensor->domain[axis]->value.bits; }
 i64 count_of(Tensor tensor, std::span<const int> axes);
 

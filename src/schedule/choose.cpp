@@ -13,7 +13,7 @@ constexpr i64 most_copies = 128;
 // These bound the time that the target's compiler takes.
 constexpr double most_operations_in_kernel = 48000;
 constexpr double most_operations_in_stage = 6000;
-constexpr double most_operations_in_sums = 400;
+constexpr double most_operations_in_sums = 128;
 constexpr i64 shortest_even_odd = 5;
 
 i64 largest_divisor(i64 number, i64 most) {
@@ -62,7 +62,7 @@ Stage make_stage(Tensor tensor, const AxisRoles& roles, const Axes& lanes, const
       !shares_rows && size_unrolled > size_rolled && size_unrolled - size_rolled <= most_operations_in_sums &&
       size_unrolled * static_cast<double>(std::min(count_of(tensor, roles.reused), most_accumulators)) <=
           budget;
-  i64 room = std::min(roles.reused.empty() ? most_copies : most_accumulators,
+  i64 room = std::min(is_reduction(tensor) ? most_accumulators : most_copies,
                       static_cast<i64>(budget / (stage.unrolls_sums ? size_unrolled : size_rolled)));
 
   std::vector<i64> copies(tensor->domain.size(), 1);

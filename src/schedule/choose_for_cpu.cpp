@@ -1,5 +1,7 @@
 #include <algorithm>
 
+#include "graph/build.hpp"
+#include "graph/rewrite.hpp"
 #include "schedule/choose.hpp"
 
 namespace ricci::schedule {
@@ -25,6 +27,16 @@ bool can_vectorise_across_elements(Tensor tensor) {
   return true;
 }
 
+/// Whether the copies along `unrolled` each load entries one by one, which takes code for every lane.
+bool gathers(Tensor tensor, const Axes& lanes, const Axes& unrolled) {
+  const Exprs axes = tensor->graph->axes(tensor->domain);
+  return !lanes.empty() && std::ranges::any_of(reads_of(tensor), [&](Expr read) {
+    const auto varies = [&](int axis) { return depends_on(read, axes[axis]); };
+    return read->tensor->rank() > 0 && varies(lanes.back()) && std::ranges::any_of(unrolled, varies) &&
+           !depends_on(read->subscripts().back(), axes[lanes.back()]);
+  });
+}
+
 Stage stage_for(Tensor tensor, const AxisRoles& roles, const Axes& lanes, int width, bool among_contractions,
                 double budget) {
   Axes unrolled = without(roles.reused, lanes);
@@ -33,6 +45,7 @@ Stage stage_for(Tensor tensor, const AxisRoles& roles, const Axes& lanes, int wi
   // reused.
   if (among_contractions && without(unrolled, roles.components).empty() && !others.empty())
     unrolled.push_back(others.back());
+  if (gathers(tensor, lanes, unrolled)) budget /= width;
   const i64 rounds = ceil_div(count_of(tensor, lanes), width);
   Stage stage = make_stage(tensor, roles, lanes, joined(unrolled, roles.components), rounds, budget);
   // Failing a second axis, the rounds are the independent sums.
@@ -45,8 +58,7 @@ Stage stage_for(Tensor tensor, const AxisRoles& roles, const Axes& lanes, int wi
 Schedule choose_for_cpu(const passes::Kernel& kernel, const Target& target) {
   constexpr i64 fewest_points_prefetched = 16;
   constexpr int bytes_in_flight = 8192;  // a core's bandwidth times the latency of memory, with some to spare
-  const bool contracts =
-      std::ranges::any_of(kernel.tensors, [](Tensor tensor) { return tensor->body->op == Op::Reduce; });
+  const bool contracts = std::ranges::any_of(kernel.tensors, is_reduction);
   std::vector<AxisRoles> roles;
   std::vector<Axes> rows;
   i64 longest_row = 1, most_points = 1;

@@ -14,8 +14,6 @@ constexpr i64 most_threads = 512;
 constexpr i64 most_elements_per_thread = 4;
 constexpr i64 most_sums_at_once = 24;
 
-bool is_reduction(Tensor tensor) { return tensor->body->op == Op::Reduce; }
-
 /// The lanes of one element that the kernel's reductions can keep busy; 0 if it has none.
 i64 lanes_for_reductions(const passes::Kernel& kernel, const std::vector<Axes>& lanes) {
   if (std::ranges::none_of(kernel.tensors, is_reduction)) return 0;
