@@ -99,7 +99,6 @@ class Lowering {
         steps_.write(all_present([&](Expr /*slot*/) { return unflatten(element, batch_); }, 1), {});
       });
       if (schedule_.prefetch_bytes == 0) return builder_.append(std::move(body));
-
       append_with_prefetches(builder_, function_, std::move(body), steps_.global_accesses,
                              {element, make(Op::Max, end - 1, graph_.integer(0)), schedule_.prefetch_bytes,
                               target_.cache_line_bytes});
@@ -141,7 +140,8 @@ class Lowering {
   // A block is one entry of a colliding scatter's result, and a range of them looks through all the updates.
   Expr over_entries() {
     steps_.own_entries = range_of_blocks();
-    const Exprs point = nested_indices();
+    Exprs point;
+    for (const Expr extent : batch_) point.push_back(graph_.index(extent));
     const std::function<void(std::size_t)> nest = [&](std::size_t depth) {
       if (depth == point.size())
         return steps_.write(all_present([&](Expr /*slot*/) { return point; }, 1), {});
@@ -149,12 +149,6 @@ class Lowering {
     };
     nest(0);
     return make(Op::Max, volume(graph_, kernel_.tensors[0]->shape), graph_.integer(1));
-  }
-
-  Exprs nested_indices() {
-    Exprs indices;
-    for (const Expr extent : batch_) indices.push_back(graph_.index(extent));
-    return indices;
   }
 
   graph::Graph& graph_;

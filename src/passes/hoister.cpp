@@ -47,8 +47,8 @@ Exprs Hoister::storage_order(Expr expr) {
   if (missing.empty() || missing.back()->op == Op::Axis) return missing;
 
   // Components go before points.
-  std::ranges::stable_partition(missing,
-                                [](Expr variable) { return variable->range.high < most_components; });
+  std::ranges::stable_sort(missing, {},
+                           [](Expr variable) { return variable->range.high >= most_components; });
   Exprs order = order_in_memory(expr);
   std::erase_if(missing, [&](Expr variable) { return std::ranges::count(order, variable) > 0; });
   const auto is_summed = [&](Expr variable) { return !depends_on(expr, variable); };
