@@ -27,9 +27,10 @@ std::size_t mix(std::size_t seed, Handle<T> handle) {
 
 struct ByStructure {
   std::size_t operator()(const Node* n) const {
-    std::size_t hash = mix(mix(n->value.bits * 61 + static_cast<int>(n->op), n->tensor), n->extent);
+    const auto bits = static_cast<std::uint64_t>(n->value.bits);
+    std::size_t hash = mix(mix(bits * 61 + static_cast<unsigned>(n->op), n->tensor), n->extent);
     for (const Expr operand : n->operands) hash = mix(hash, operand);
-    return hash ^ (static_cast<std::uint64_t>(n->value.bits) >> 32);
+    return hash ^ (bits >> 32);
   }
   std::size_t operator()(const TensorNode* t) const { return mix(mix(t->parameter, t->body), t->base); }
 

@@ -25,7 +25,12 @@ void expect_modest(const Example& example, std::size_t most_bytes) {
 void on_small_stack(std::function<void()> action) {
   pthread_attr_t attributes;
   pthread_attr_init(&attributes);
-  pthread_attr_setstacksize(&attributes, 512 << 10);
+#ifdef __SANITIZE_ADDRESS__
+  constexpr std::size_t frame_growth = 8;
+#else
+  constexpr std::size_t frame_growth = 1;
+#endif
+  pthread_attr_setstacksize(&attributes, frame_growth * (512 << 10));
   const auto start = [](void* function) -> void* {
     EXPECT_NO_THROW((*static_cast<std::function<void()>*>(function))());
     return nullptr;
