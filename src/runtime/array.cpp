@@ -1,7 +1,9 @@
 // Arrays, and copies between any layouts and devices.
 #include "ricci/array.hpp"
 
+#include <algorithm>
 #include <cstring>
+#include <numeric>
 
 #include "runtime/overlap.hpp"
 #include "support/fail.hpp"
@@ -42,7 +44,6 @@ class Mirror {
   }
 
   const View& view() const { return view_; }
-  void write_back() const { backend_.copy(const_cast<void*>(region_.begin), memory_.get(), bytes()); }
 
  private:
   i64 bytes() const { return static_cast<i64>(region_.bytes); }
@@ -52,6 +53,43 @@ class Mirror {
   runtime::Memory memory_;
   View view_;
 };
+
+/// Copies packed host bytes to places that `steps` describes, the slowest first. The last step is one byte.
+const char* upload_runs(runtime::Backend& backend, const char* from, char* to,
+                        std::span<const std::pair<i64, i64>> steps) {
+  const auto [count, step] = steps.front();
+  if (steps.size() > 2) {
+    for (i64 i = 0; i < count; ++i) from = upload_runs(backend, from, to + i * step, steps.subspan(1));
+    return from;
+  }
+  const i64 run = steps.back().first, runs = steps.size() == 2 ? count : 1;
+  backend.copy_rows(to, step, from, run, runs);
+  return from + run * runs;
+}
+
+/// Touches only the view's own entries, since another thread or stream may be writing those between them.
+void upload_strided(View source, View destination) {
+  std::vector<i64> order(destination.rank());
+  std::iota(order.begin(), order.end(), 0);
+  for (int axis = 0; axis < destination.rank(); ++axis)
+    if (destination.strides()[axis] < 0)
+      for (View* view : {&source, &destination}) *view = view->slice(axis, view->shape()[axis] - 1, -1, -1);
+  std::sort(order.begin(), order.end(),
+            [&](i64 a, i64 b) { return destination.strides()[a] > destination.strides()[b]; });
+
+  const i64 entry = size_of(destination.type());
+  std::vector<std::pair<i64, i64>> steps{{entry, 1}};
+  for (int place = destination.rank(); place-- > 0;) {
+    const i64 count = destination.shape()[order[place]], step = destination.strides()[order[place]] * entry;
+    if (step == steps.front().first * steps.front().second)
+      steps.front().first *= count;
+    else if (count > 1)
+      steps.insert(steps.begin(), {count, step});
+  }
+  const Array packed(source.device(), source.permute(Shape(order)));
+  upload_runs(destination.device().backend(), static_cast<const char*>(packed.data()),
+              static_cast<char*>(destination.data()), steps);
+}
 
 void copy_entries(const View& source, const View& destination) {
   const Device from = source.device(), to = destination.device();
@@ -66,9 +104,7 @@ void copy_entries(const View& source, const View& destination) {
   } else if (destination.is_packed()) {
     copy_entries(Array(from, source), destination);
   } else {
-    const Mirror mirror(destination);
-    copy_on_host(source, mirror.view());
-    mirror.write_back();
+    upload_strided(source, destination);
   }
 }
 

@@ -111,6 +111,10 @@ class Backend {
   virtual Memory allocate_mapped(i64 bytes) = 0;
   /// Between any of the host's and this device's memory. It is complete on return.
   virtual void copy(void* destination, const void* source, i64 bytes) = 0;
+  /// The same from packed rows in the host's memory to rows that begin `pitch` bytes apart in this device's.
+  virtual void copy_rows(char* destination, i64 pitch, const char* source, i64 row_bytes, i64 rows) {
+    for (i64 row = 0; row < rows; ++row) copy(destination + row * pitch, source + row * row_bytes, row_bytes);
+  }
 
   virtual const std::shared_ptr<Queue>& default_queue() = 0;
   virtual std::shared_ptr<Queue> create_queue() = 0;

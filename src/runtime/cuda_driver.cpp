@@ -16,10 +16,35 @@ Target target_of(int device) {
   return target;
 }
 
+/// The driver's CUDA_MEMCPY2D.
+struct PlaneCopy {
+  enum class Memory : unsigned { Host = 1, Device = 2 };
+  struct End {
+    std::size_t x, y;
+    Memory memory;
+    const void *host, *device, *array;
+    std::size_t pitch;
+  };
+  End source, destination;
+  std::size_t row_bytes, rows;
+};
+
+GpuDriver::Result (*copy_plane)(const PlaneCopy*) = nullptr;
+
+GpuDriver::Result copy_rows(void* destination, std::size_t pitch, const void* source, std::size_t row_bytes,
+                            std::size_t rows) {
+  const PlaneCopy copy{{.memory = PlaneCopy::Memory::Host, .host = source, .pitch = row_bytes},
+                       {.memory = PlaneCopy::Memory::Device, .device = destination, .pitch = pitch},
+                       row_bytes,
+                       rows};
+  return copy_plane(&copy);
+}
+
 GpuDriver load() {
   SharedLibrary library("libcuda.so.1");
   library.pin();
-  GpuDriver driver{.cache_bytes_attribute = 38,
+  GpuDriver driver{.copy_rows = copy_rows,
+                   .cache_bytes_attribute = 38,
                    .processors_attribute = 16,
                    .processor_threads_attribute = 39,
                    .dynamic_shared_bytes_attribute = 8,
@@ -42,6 +67,7 @@ GpuDriver load() {
   library.find("cuMemHostAlloc", driver.allocate_host);
   library.find("cuMemFreeHost", driver.free_host);
   library.find("cuMemcpy", driver.copy);
+  library.find("cuMemcpy2DUnaligned_v2", copy_plane);
   library.find("cuMemsetD32Async", driver.fill_32_async);
   library.find("cuStreamCreate", driver.create_stream);
   library.find("cuStreamDestroy_v2", driver.destroy_stream);

@@ -178,6 +178,14 @@ class GpuBackend final : public Backend {
     context_.call("copy an array", driver_.synchronise_stream, nullptr);
   }
 
+  void copy_rows(char* destination, i64 pitch, const char* source, i64 row_bytes, i64 rows) override {
+    constexpr i64 widest_pitch = (i64{1} << 31) - 1;
+    if (pitch < row_bytes || pitch > widest_pitch)
+      return Backend::copy_rows(destination, pitch, source, row_bytes, rows);
+    context_.call("copy an array", driver_.copy_rows, destination, pitch, source, row_bytes, rows);
+    context_.call("copy an array", driver_.synchronise_stream, nullptr);
+  }
+
   const std::shared_ptr<Queue>& default_queue() override { return queue_; }
   std::shared_ptr<Queue> create_queue() override {
     return std::make_shared<GpuQueue>(

@@ -31,6 +31,9 @@ struct GpuDriver {
   Result (*allocate_host)(void**, std::size_t, unsigned flags);
   Result (*free_host)(void*);
   Result (*copy)(void* destination, const void* source, std::size_t);
+  /// From packed rows on the host. Vendors describe this copy in structures of their own.
+  Result (*copy_rows)(void* destination, std::size_t pitch, const void* source, std::size_t row_bytes,
+                      std::size_t rows);
   Result (*fill_32_async)(void*, unsigned value, std::size_t count, Handle stream);
 
   Result (*create_stream)(Handle*, unsigned flags);

@@ -1,3 +1,6 @@
+#include <numeric>
+#include <thread>
+
 #include "fixture.hpp"
 
 namespace ricci::test {
@@ -11,6 +14,35 @@ TEST_P(Layouts, StridedOutputsLeaveTheirCanaries) {
   kernel("axpy")(
       {{"a", 10}, {"x", x.slice(0, 2, -1, -1)}, {"b", x[0].broadcast({3})}, {"y", y.slice(0, 1, 7, 2)}});
   EXPECT_EQ(values(y), (Doubles{-1, 31, -1, 21, -1, 11, -1}));
+}
+
+TEST_P(Layouts, CopiesReachAnyStridedView) {
+  Doubles source(24), expected(240, -1);
+  std::iota(source.begin(), source.end(), 0);
+  const auto part = [](const View& whole) {
+    return whole.slice(0, 4, 0, -2).slice(1, 1, 5).slice(2, 0, 8, 3).permute({2, 0, 1});
+  };
+  for (int k = 0; k < 3; ++k)
+    for (int i = 0; i < 2; ++i)
+      for (int j = 0; j < 4; ++j)
+        expected[((4 - 2 * i) * 6 + 1 + j) * 8 + 3 * k] = source[(k * 2 + i) * 4 + j];
+  const Array y = Array::full(device, Type::F64, {5, 6, 8}, -1);
+  View(source, {3, 2, 4}).copy_to(part(y));
+  EXPECT_EQ(values(y), expected);
+}
+
+TEST_P(Layouts, ThreadsMayCopyToInterleavedViews) {
+  constexpr int count = 100000;
+  const Array y = Array::zeros(device, Type::F64, {count, 2});
+  const auto fill = [&](int column) {
+    for (int turn = 1; turn <= 20; ++turn)
+      View(Doubles(count, turn + column)).copy_to(y.permute({1, 0})[column]);
+  };
+  std::thread other(fill, 1);
+  fill(0);
+  other.join();
+  EXPECT_EQ(y.permute({1, 0})[0].to_vector<double>(), Doubles(count, 20));
+  EXPECT_EQ(y.permute({1, 0})[1].to_vector<double>(), Doubles(count, 21));
 }
 
 TEST_P(Layouts, FortranOrderAndNegativeStridesNeedNoCopy) {

@@ -77,6 +77,14 @@ const GpuDriver fake_driver{
     .free_host = destroy,
     .copy = [](void* to, const void* from,
                std::size_t bytes) { return finish(), std::memcpy(to, from, bytes), 0; },
+    .copy_rows =
+        [](void* to, std::size_t pitch, const void* from, std::size_t bytes, std::size_t rows) {
+          finish();
+          for (std::size_t row = 0; row < rows; ++row)
+            std::memcpy(static_cast<char*>(to) + row * pitch, static_cast<const char*>(from) + row * bytes,
+                        bytes);
+          return 0;
+        },
     .fill_32_async =
         [](void* to, unsigned value, std::size_t, Handle) {
           gpu.pending.emplace_back([=] { std::memcpy(to, &value, sizeof value); });
