@@ -152,6 +152,8 @@ class Graph {
   /// A fresh variable of which only the bounds are known, as when its count depends on other variables or
   /// data.
   Expr index_within(Interval range);
+  /// A fresh variable with the range of another.
+  Expr index_like(Expr other) { return other->extent ? index(other->extent) : index_within(other->range); }
 
   /// Takes `type`, `shape`, `parameter`, `name`, `variability`, `unique` and `structure` from the
   /// description.

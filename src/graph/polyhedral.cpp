@@ -259,8 +259,7 @@ bool may_collide(const Region& a, const Region& b, const Exprs& distinguishing) 
   if (distinguishing.empty()) return false;
   Graph& graph = *a.condition->graph;
   Exprs copies;
-  for (const Expr variable : b.variables)
-    copies.push_back(variable->extent ? graph.index(variable->extent) : graph.index_within(variable->range));
+  for (const Expr variable : b.variables) copies.push_back(graph.index_like(variable));
   Substitution other(b.variables, copies);
 
   Expr same_entry = both(a.condition, other(b.condition));

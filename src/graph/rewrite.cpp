@@ -52,8 +52,13 @@ Expr Substitution::under_binder(Expr reduction) {
   };
   if (!std::ranges::any_of(variables_, mentions_index) && !(guard_ && depends_on(guard_, index)))
     return reduce(reduction->combine, index, count, (*this)(body));
-  const Expr fresh = index->extent ? graph.index(index->extent) : graph.index_within(index->range);
+  const Expr fresh = graph.index_like(index);
   return reduce(reduction->combine, fresh, count, (*this)(substitute(body, {index}, {fresh})));
+}
+
+Expr in_place_of(Expr read, Expr value) {
+  const Expr guard = read->guard();
+  return guard->reads ? select(guard, value, read->graph->number(0, value->type)) : value;
 }
 
 Expr inline_read(Expr read) {
@@ -62,8 +67,7 @@ Expr inline_read(Expr read) {
   const Expr guard = read->guard();
   const Expr value =
       substitute(map->body, map->graph->axes(map->domain), {subscripts.begin(), subscripts.end()}, guard);
-  // A check in the guard must outlive the read.
-  return guard->reads ? select(guard, value, map->graph->number(0, value->type)) : value;
+  return in_place_of(read, value);
 }
 
 Expr unroll(Op combine, Expr index, Expr body) {

@@ -30,6 +30,9 @@ inline Expr substitute(Expr expr, Exprs variables, Exprs replacements, Expr guar
   return Substitution(std::move(variables), std::move(replacements), guard)(expr);
 }
 
+/// `value`, to stand for a Read. It needs no guard, but a check in the read's guard still has to be made.
+Expr in_place_of(Expr read, Expr value);
+
 /// What a Read of a Map gives, in terms of the map's body; meaningless where the read's guard fails.
 Expr inline_read(Expr read);
 

@@ -24,7 +24,7 @@ class Lowering {
         schedule_(schedule),
         target_(environment.target),
         batch_(kernel.batch()),
-        builder_(graph_, function, target_.architecture != "sse2"),
+        builder_(graph_, function, target_.has_fma),
         memory_(builder_, environment),
         steps_(builder_, memory_, kernel, schedule, arrangement) {}
 

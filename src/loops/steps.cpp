@@ -158,7 +158,6 @@ StepWriter::Results StepWriter::compute(const Task& task, const Point& point) {
 
 Expr StepWriter::resolve(Expr read, const Task& task, const Point& point) {
   const Tensor tensor = read->tensor;
-  graph::Graph& graph = *read->graph;
   const Exprs& operands = read->operands;
   const auto source = kernel_.sources.find(tensor);
   if (read->op == Op::Search) {
@@ -183,14 +182,10 @@ Expr StepWriter::resolve(Expr read, const Task& task, const Point& point) {
                        is_overwritten ? both(point.round.active, read->guard()) : read->guard());
   }
 
-  // A value at hand needs no guard, but a check in that guard still has to be made.
-  const auto checked = [&](Expr value) {
-    return read->guard()->reads ? select(read->guard(), value, graph.number(0, value->type)) : value;
-  };
   if (share_loops(task.layout, tasks_.at(tensor)->layout))
     if (const auto held = registers_.find(register_key(tensor, read->subscripts(), point.round));
         held != registers_.end())
-      return checked(held->second);
+      return in_place_of(read, held->second);
   ensure(arrangement_.arrays.contains(tensor), "a value is neither in a register nor in local memory");
   const Address address =
       memory_.local(tensor, arrangement_.arrays.at(tensor), read->subscripts(), point.round.slot);
@@ -198,7 +193,7 @@ Expr StepWriter::resolve(Expr read, const Task& task, const Point& point) {
       std::ranges::equal(read->subscripts(), tensor->shape, [](Expr subscript, Expr extent) {
         return !passes::is_short(extent) || is_true(in_range(subscript, extent));
       });
-  if (is_inside) return checked(graph::read(address.array, {address.place}, point.round.active));
+  if (is_inside) return in_place_of(read, graph::read(address.array, {address.place}, point.round.active));
   return graph::read(address.array, {address.place}, both(point.round.active, read->guard()));
 }
 

@@ -32,6 +32,8 @@ Exprs batch_part(Tensor tensor, std::span<const Expr> values);
 /// Whether `read`, in the body of `reader`, stays in the reader's element of an array laid out like `array`.
 bool stays_in_element(Expr read, Tensor reader, Tensor array);
 
+inline bool is_reduction(Tensor tensor) { return tensor->body->op == Op::Reduce; }
+
 /// Whether the tensor is computed on the host when the `const` parameters are bound.
 bool is_table(Tensor tensor);
 

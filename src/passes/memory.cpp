@@ -218,7 +218,7 @@ void separate_outputs(graph::Program& program) {
   });
   for (auto& [parameter, value] : program.outputs)
     if (value->kind == TensorNode::Kind::Input ||
-        (value->kind == TensorNode::Kind::Map && value->body->op == Op::Reduce))
+        (value->kind == TensorNode::Kind::Map && is_reduction(value)))
       value = copy_of(value);
 }
 

@@ -13,7 +13,7 @@ double size_of(const Exprs& roots, bool unrolled) {
   double size = 0;
   graph::walk(roots, [&](Expr expr) {
     size += expr->operands.empty() ? 0 : 1;
-    if (unrolled && expr->op == Op::Reduce && expr->operands[0]->extent && constant(expr->operands[1]))
+    if (unrolled && can_unroll(expr))
       size += static_cast<double>(expr->operands[1]->value.bits - 1) * size_of({expr->operands[2]}, true);
   });
   return size;
@@ -24,7 +24,7 @@ double size_of(const Exprs& roots, bool unrolled) {
 AxisRoles AxisRoles::of(Tensor tensor) {
   const std::vector<bool> batch = passes::batch_axes(tensor);
   const int rank = static_cast<int>(batch.size());
-  const bool contracts = tensor->body->op == Op::Reduce && tensor->body->operands[0]->extent;
+  const bool contracts = is_reduction(tensor) && tensor->body->operands[0]->extent;
   const Exprs data = contracts ? passes::Hoister::order_in_memory(tensor->body) : Exprs{};
   AxisRoles roles;
   for (int axis = 0; axis < rank; ++axis) {

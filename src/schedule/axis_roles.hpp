@@ -19,7 +19,13 @@ struct AxisRoles {
   static AxisRoles of(Tensor tensor);
 };
 
-inline bool is_reduction(Tensor tensor) { return tensor->body->op == Op::Reduce; }
+using passes::is_reduction;
+
+/// Whether it is a reduction of constant length.
+inline bool can_unroll(Expr expr) {
+  return expr->op == Op::Reduce && expr->operands[0]->extent && expr->operands[1]->op == Op::Literal;
+}
+
 inline i64 extent_of(Tensor tensor, int axis) { return tensor->domain[axis]->value.bits; }
 i64 count_of(Tensor tensor, std::span<const int> axes);
 

@@ -5,6 +5,7 @@
 #include "graph/build.hpp"
 #include "graph/rewrite.hpp"
 #include "schedule/arrangement.hpp"
+#include "schedule/axis_roles.hpp"
 #include "schedule/even_odd.hpp"
 
 namespace ricci::schedule {
@@ -16,8 +17,7 @@ Tensor expand(const Stage& stage) {
     return tensor->graph->map(tensor->shape, product->expand(), tensor->name);
   if (!stage.unrolls_sums) return tensor;
   graph::Rewriter unroll_sums([](Expr expr) {
-    const bool is_fixed = expr->op == Op::Reduce && expr->operands[0]->extent && constant(expr->operands[1]);
-    return is_fixed ? unroll(expr->combine, expr->operands[0], expr->operands[2]) : expr;
+    return can_unroll(expr) ? unroll(expr->combine, expr->operands[0], expr->operands[2]) : expr;
   });
   return rebuild(tensor, std::ref(unroll_sums), tensor->base);
 }
@@ -62,7 +62,7 @@ class Orderer {
   void delay_contractions() {
     std::vector<int> latest(tasks_.size(), never);
     for (std::size_t t = tasks_.size(); t-- > 0;) {
-      if (tasks_[t].tensor->body->op == Op::Reduce && latest[t] != never) phases_[t] = latest[t];
+      if (is_reduction(tasks_[t].tensor) && latest[t] != never) phases_[t] = latest[t];
       for (const auto& [operand, converted] : operands_[t])
         latest[operand] = std::min(latest[operand], phases_[t] - (converted ? 1 : 0));
     }
