@@ -24,7 +24,7 @@ struct Scheduled {
 std::optional<Scheduled> fit(const passes::Kernel& kernel, const Target& target, std::uint64_t seed) {
   for (int most_elements = std::max(target.max_block_threads, 1);;) {
     Scheduled result;
-    result.schedule = seed == 0 ? schedule::choose(kernel, target, most_elements)
+    result.schedule = seed == 0 ? schedule::choose(kernel, target, {}, most_elements)
                                 : schedule::scramble(kernel, target, most_elements, seed);
     result.arrangement = arrange(kernel, result.schedule, target);
     const i64 bytes = result.arrangement.local_bytes;
@@ -77,6 +77,7 @@ std::vector<int> generate(const passes::MemoryPlan& memory, loops::Environment e
       auto [function, launch] = lower(name, kernel, scheduled->schedule, scheduled->arrangement, environment);
       result.schedule += fmt::format("{}: {} bytes of local memory\n{}", name, function.local_bytes,
                                      to_string(scheduled->schedule));
+      result.kernels.push_back({kernel, {}, scheduled->schedule});
       result.functions.push_back(std::move(function));
       result.plan.launches.push_back(std::move(launch));
     }

@@ -9,6 +9,7 @@
 #include "graph/reference.hpp"
 #include "loops/ir.hpp"
 #include "runtime/plan.hpp"
+#include "schedule/schedule.hpp"
 #include "target/target.hpp"
 
 namespace ricci::pipeline {
@@ -19,9 +20,17 @@ struct Options {
   std::uint64_t scramble = 0;
 };
 
+/// What one generated function computes, and how.
+struct ScheduledKernel {
+  passes::Kernel kernel;
+  schedule::Recipe recipe;
+  schedule::Schedule schedule;
+};
+
 struct Compilation {
   runtime::Plan plan;
   std::vector<loops::Function> functions;  ///< what Plan::source prints, and `sim` runs
+  std::vector<ScheduledKernel> kernels;    ///< one for each function
   graph::Program program;                  ///< after the graph's passes
   std::string schedule;                    ///< as text
   std::vector<graph::Tensor> tables;       ///< one for each of Plan::tables

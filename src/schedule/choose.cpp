@@ -85,8 +85,15 @@ Stage make_stage(Tensor tensor, const AxisRoles& roles, const Axes& lanes, const
   return stage;
 }
 
-Schedule choose(const passes::Kernel& kernel, const Target& target, int most_elements) {
-  return target.is_gpu() ? choose_for_gpu(kernel, target, most_elements) : choose_for_cpu(kernel, target);
+Schedule choose(const passes::Kernel& kernel, const Target& target, const Recipe& recipe, int most_elements) {
+  if (!target.is_gpu()) return choose_for_cpu(kernel, target);
+  Schedule schedule = choose_for_gpu(
+      kernel, target, recipe.elements > 0 ? std::min(recipe.elements, most_elements) : most_elements);
+  if (recipe.registers > 0)
+    schedule.resident_blocks =
+        static_cast<int>(target.multiprocessor_registers / std::max(recipe.registers, 32) /
+                         round_up(schedule.lanes, target.warp_lanes));
+  return schedule;
 }
 
 }  // namespace ricci::schedule

@@ -8,6 +8,7 @@
 
 #include "passes/memory.hpp"
 #include "schedule/layout.hpp"
+#include "schedule/recipe.hpp"
 #include "target/target.hpp"
 
 namespace ricci::schedule {
@@ -36,8 +37,12 @@ struct Schedule {
   std::vector<Stage> stages;
 };
 
-/// A good schedule, from the kernel's structure alone, that takes at most `most_elements` at once.
-Schedule choose(const passes::Kernel& kernel, const Target& target, int most_elements);
+/// The schedule that follows from a recipe and the kernel's structure. It takes at most `most_elements` at
+/// once.
+Schedule choose(const passes::Kernel& kernel, const Target& target, const Recipe& recipe, int most_elements);
+
+/// The recipes that are worth timing, the most promising first. The very first is the empty one.
+std::vector<Recipe> candidates(const passes::Kernel& kernel, const Target& target);
 
 /// An arbitrary schedule, for tests.
 Schedule scramble(const passes::Kernel& kernel, const Target& target, int most_elements, std::uint64_t seed);

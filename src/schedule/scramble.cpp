@@ -44,7 +44,7 @@ class Scrambler {
 
 Schedule scramble(const passes::Kernel& kernel, const Target& target, int most_elements, std::uint64_t seed) {
   Scrambler scrambler(seed);
-  Schedule schedule = choose(kernel, target, most_elements);
+  Schedule schedule = choose(kernel, target, {}, most_elements);
   if (target.is_gpu() && scrambler.below(2) == 0) {
     schedule.elements =
         kernel.batch().empty() ? 1 : static_cast<int>(1 + scrambler.below(std::min(most_elements, 5)));

@@ -1,0 +1,37 @@
+// A recipe: the few choices from which a whole schedule follows. It names no tensor and no axis, so one
+// recipe serves every kernel with the same mathematics. This is what the tuner varies and stores.
+#pragma once
+
+#include <span>
+#include <string_view>
+#include <vector>
+
+namespace ricci::schedule {
+
+/// Each field is a knob, and 0 leaves it to the compiler. Any values give right results: one that makes no
+/// sense for a kernel or a target is ignored.
+struct Recipe {
+  enum Style : int {
+    Lines = 1,  ///< a lane holds a line of an element
+    Tiles,      ///< contractions go tile by tile: on tensor cores, or in a CPU's registers
+    Elements,   ///< a lane holds a whole element
+  };
+  int style = 0;
+  int elements = 0;
+  int registers = 0;
+  int buffers = 0;
+
+  bool operator==(const Recipe&) const = default;
+};
+
+struct Knob {
+  std::string_view name;
+  int Recipe::*field;
+  int most = 0;
+  /// Unless empty, the names of the values from 1 up.
+  std::vector<std::string_view> words;
+};
+
+std::span<const Knob> knobs();
+
+}  // namespace ricci::schedule
