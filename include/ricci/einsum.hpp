@@ -39,6 +39,8 @@ class EinsumBatch {
   /// The batch with a copy of this operand given for good; calls then pass only the others. Positions always
   /// count in the whole list. The zeros and symmetries of a small operand shape the code.
   EinsumBatch bind(std::size_t position, const View& operand) const;
+  /// See Kernel::with_recipe.
+  EinsumBatch with_recipe(std::string_view recipe) const;
 
   /// A new array for each member.
   std::vector<Array> operator()(Views operands, const std::optional<Stream>& stream = {}) const;
@@ -56,6 +58,7 @@ class Einsum {
   explicit Einsum(std::string_view subscripts);
 
   Einsum bind(std::size_t position, const View& operand) const;
+  Einsum with_recipe(std::string_view recipe) const;
 
   Array operator()(Views operands, const std::optional<Stream>& stream = {}) const;
   void operator()(Views operands, const View& output, const std::optional<Stream>& stream = {}) const;

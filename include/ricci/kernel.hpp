@@ -83,6 +83,8 @@ class Kernel {
   Kernel bind(Arguments arguments) const;
   /// The kernel that also returns these temporaries.
   Kernel dump(const std::vector<std::string>& temporaries) const;
+  /// The kernel with every launch scheduled by this recipe, such as "elements=4 registers=96".
+  Kernel with_recipe(std::string_view recipe) const;
 
   /// Runs where the arrays live, on that device's own stream. Any `const` or `fixed` argument is bound anew.
   Results operator()(Arguments arguments = {}) const;

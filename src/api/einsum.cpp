@@ -10,6 +10,7 @@
 #include "api/einsum_source.hpp"
 #include "api/recently_used.hpp"
 #include "ricci/module.hpp"
+#include "schedule/text.hpp"
 #include "support/fail.hpp"
 
 namespace ricci {
@@ -42,6 +43,7 @@ struct Definition {
   std::vector<api::EinsumMember> members;
   std::size_t operand_count = 0;
   std::map<std::size_t, Array> bound;
+  std::optional<std::string> recipe;
 };
 
 Definition define(const std::vector<EinsumBatch::Member>& members) {
@@ -149,7 +151,8 @@ class EinsumBatch::State {
     std::vector<Argument> bound;
     for (const auto& [position, array] : definition_.bound)
       bound.emplace_back(names.emplace_back(api::operand_name(position)), array);
-    return {shared_kernel(source.text).bind(bound), source.outputs};
+    const Kernel kernel = shared_kernel(source.text).bind(bound);
+    return {definition_.recipe ? kernel.with_recipe(*definition_.recipe) : kernel, source.outputs};
   }
 
   Definition definition_;
@@ -174,6 +177,14 @@ EinsumBatch EinsumBatch::bind(std::size_t position, const View& operand) const {
   return result;
 }
 
+EinsumBatch EinsumBatch::with_recipe(std::string_view recipe) const {
+  Definition definition = state_->definition();
+  definition.recipe = to_string(schedule::parse_recipe(recipe));
+  EinsumBatch result = *this;
+  result.state_ = std::make_shared<const State>(std::move(definition));
+  return result;
+}
+
 std::vector<Array> EinsumBatch::operator()(Views operands, const std::optional<Stream>& stream) const {
   std::vector<Array> arrays;
   for (const Results::Item& item : state_->call(operands, std::nullopt, stream)) arrays.push_back(item.array);
@@ -189,6 +200,8 @@ Einsum::Einsum(std::string_view subscripts) : batch_(std::vector{sole_member(sub
 Einsum Einsum::bind(std::size_t position, const View& operand) const {
   return Einsum(batch_.bind(position, operand));
 }
+
+Einsum Einsum::with_recipe(std::string_view recipe) const { return Einsum(batch_.with_recipe(recipe)); }
 
 Array Einsum::operator()(Views operands, const std::optional<Stream>& stream) const {
   return batch_(operands, stream).front();

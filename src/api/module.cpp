@@ -4,6 +4,7 @@
 #include "api/options.hpp"
 #include "frontend/frontend.hpp"
 #include "runtime/binding.hpp"
+#include "schedule/text.hpp"
 #include "support/fail.hpp"
 
 namespace ricci {
@@ -24,6 +25,10 @@ class TextKernel final : public runtime::KernelSource {
       : text_(std::move(text)), number_(number), options_(options) {}
 
   const runtime::Signature& signature() const override { return text_.kernels()[number_]; }
+
+  std::shared_ptr<const TextKernel> with_options(const pipeline::Options& options) const {
+    return std::make_shared<const TextKernel>(text_, number_, options);
+  }
 
   std::string emit(const Specialisation& specialisation, const Target& target, Stage stage) const override {
     const bool is_reference = target.kind == Target::Kind::Reference;
@@ -62,6 +67,12 @@ Module make_module(const frontend::Module& text, const pipeline::Options& option
 }
 
 }  // namespace
+
+Kernel Kernel::with_recipe(std::string_view recipe) const {
+  const auto& source = dynamic_cast<const TextKernel&>(*binding().source());
+  return Kernel(std::make_shared<const runtime::Binding>(
+      source.with_options({.recipe = schedule::parse_recipe(recipe)}), binding().request()));
+}
 
 Kernel Module::kernel(std::string_view name) const {
   if (kernels().empty()) fail("the source has no kernel");

@@ -47,10 +47,14 @@ std::vector<Option> Invocation::options() {
       {"--kernel", "Which kernel, if the file has several", &kernel_},
       {"--one-based", "An index array that counts from 1", &one_based_},
       {"--dump", "A temporary to deliver as a further output", &dumps_},
+      {"--recipe", "Knobs for the schedule of every launch, such as 'elements=4 registers=96'", &recipe_},
       target_option(&target_)};
 }
 
-Kernel Invocation::kernel() const { return load_module(file_).kernel(kernel_).dump(dumps_); }
+Kernel Invocation::kernel() const {
+  const Kernel kernel = load_module(file_).kernel(kernel_).dump(dumps_);
+  return recipe_.empty() ? kernel : kernel.with_recipe(recipe_);
+}
 
 std::vector<Argument> Invocation::read_arguments(const Kernel& kernel, Device device) {
   const runtime::Signature& signature = kernel.binding().signature();

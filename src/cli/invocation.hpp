@@ -11,7 +11,7 @@ Module load_module(const std::string& file);
 
 class Invocation {
  public:
-  /// FILE, NAME=VALUE..., --kernel, --one-based, --dump and --target.
+  /// FILE, NAME=VALUE..., --kernel, --one-based, --dump, --recipe and --target.
   std::vector<Option> options();
 
   const std::string& target() const { return target_; }
@@ -25,6 +25,7 @@ class Invocation {
   std::string file_;
   std::string kernel_;
   std::string target_;
+  std::string recipe_;
   std::vector<std::string> assignments_;
   std::vector<std::string> one_based_;
   std::vector<std::string> dumps_;

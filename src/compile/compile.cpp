@@ -21,16 +21,17 @@ struct Scheduled {
 };
 
 // Takes fewer elements at once until several blocks fit a multiprocessor, or at least one does.
-std::optional<Scheduled> fit(const passes::Kernel& kernel, const Target& target, std::uint64_t seed) {
+std::optional<Scheduled> fit(const passes::Kernel& kernel, const Target& target,
+                             const schedule::Recipe& recipe, std::uint64_t seed) {
   for (int most_elements = std::max(target.max_block_threads, 1);;) {
     Scheduled result;
-    result.schedule = seed == 0 ? schedule::choose(kernel, target, {}, most_elements)
+    result.schedule = seed == 0 ? schedule::choose(kernel, target, recipe, most_elements)
                                 : schedule::scramble(kernel, target, most_elements, seed);
     result.arrangement = arrange(kernel, result.schedule, target);
     const i64 bytes = result.arrangement.local_bytes;
     const bool can_shrink = target.is_gpu() && result.schedule.elements > 1;
-    const bool is_roomy =
-        bytes <= target.local_bytes / 4 || !can_shrink || result.schedule.lanes <= target.warp_lanes;
+    const bool is_roomy = bytes <= target.local_bytes / 4 || !can_shrink || recipe.elements > 0 ||
+                          result.schedule.lanes <= target.warp_lanes;
     if (bytes <= target.local_bytes && is_roomy) return result;
     if (!can_shrink) return std::nullopt;
     most_elements = result.schedule.elements / 2;
@@ -64,24 +65,36 @@ Target with_scrambled_limits(Target target, std::uint64_t seed) {
   return target;
 }
 
+// Adds launch number `k` to the result, unless it overflows a block's resources.
+bool add_launch(const passes::Kernel& kernel, std::size_t k, const schedule::Recipe& recipe,
+                std::uint64_t seed, loops::Environment& environment, Compilation& result) {
+  const std::string name = fmt::format("{}_kernel{}", emit::identifier(environment.signature.name), k);
+  const auto scheduled = fit(kernel, environment.target, recipe, seed == 0 ? 0 : seed * 1000003 + k);
+  if (!scheduled) return false;
+  const std::size_t tables = environment.tables.size();
+  auto [function, launch] = lower(name, kernel, scheduled->schedule, scheduled->arrangement, environment);
+  if (!has_room_for_operands(function, environment.target)) {
+    environment.tables.resize(tables);
+    return false;
+  }
+  result.schedule += fmt::format("{}: {} bytes of local memory\n{}", name, function.local_bytes,
+                                 to_string(scheduled->schedule));
+  result.kernels.push_back({kernel, recipe, scheduled->schedule});
+  result.functions.push_back(std::move(function));
+  result.plan.launches.push_back(std::move(launch));
+  return true;
+}
+
 // Returns the groups that overflow a block's resources, last first. If there is none, `result` is complete.
 std::vector<int> generate(const passes::MemoryPlan& memory, loops::Environment environment,
                           const Options& options, Compilation& result) {
   std::vector<int> overflowing;
   for (std::size_t k = 0; k < memory.kernels.size(); ++k) {
-    const passes::Kernel& kernel = memory.kernels[k];
-    const std::string name = fmt::format("{}_kernel{}", emit::identifier(environment.signature.name), k);
-    const auto scheduled =
-        fit(kernel, environment.target, options.scramble == 0 ? 0 : options.scramble * 1000003 + k);
-    if (scheduled) {
-      auto [function, launch] = lower(name, kernel, scheduled->schedule, scheduled->arrangement, environment);
-      result.schedule += fmt::format("{}: {} bytes of local memory\n{}", name, function.local_bytes,
-                                     to_string(scheduled->schedule));
-      result.kernels.push_back({kernel, {}, scheduled->schedule});
-      result.functions.push_back(std::move(function));
-      result.plan.launches.push_back(std::move(launch));
-    }
-    const bool fits = scheduled && has_room_for_operands(result.functions.back(), environment.target);
+    const auto add = [&](const schedule::Recipe& recipe) {
+      return add_launch(memory.kernels[k], k, recipe, options.scramble, environment, result);
+    };
+    const schedule::Recipe& recipe = k < options.recipes.size() ? options.recipes[k] : options.recipe;
+    const bool fits = add(recipe) || (recipe != schedule::Recipe{} && add({}));
     if (!fits && (overflowing.empty() || overflowing[0] != memory.origins[k]))
       overflowing.insert(overflowing.begin(), memory.origins[k]);
   }

@@ -18,6 +18,10 @@ struct Options {
   /// Unless 0, seeds arbitrary but legal choices in place of the good ones, to test that every schedule is
   /// right.
   std::uint64_t scramble = 0;
+  /// For each launch in turn; those beyond the list take `recipe`. Where a recipe's schedule does not fit a
+  /// block, the untuned one stands in.
+  std::vector<schedule::Recipe> recipes;
+  schedule::Recipe recipe;
 };
 
 /// What one generated function computes, and how.
