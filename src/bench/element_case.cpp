@@ -22,55 +22,98 @@ void copy_elements(const View& from, std::size_t element_axis, const std::set<st
 class Instance {
  public:
   Instance(const Harness& harness, const ElementCase& problem, std::int64_t elements)
-      : problem_(problem), elements_(elements), output_(harness.poisoned(problem.output.shape(elements))) {
-    for (const Field& field : problem.inputs) {
-      const Shape shape = field.shape(elements);
-      inputs_.push_back(harness.random(field.uniform ? Shape{} : shape, field.centres, field.spread));
-      arguments_.emplace_back(field.name, inputs_.back().broadcast(shape));
+      : problem_(problem), elements_(elements) {
+    for (const Field& field : problem.inputs)
+      inputs_.push_back(
+          add(field, [&](const Shape& shape) { return harness.random(shape, field.centres, field.spread); }));
+    output_ = add(problem.output, [&](const Shape& shape) { return harness.poisoned(shape); });
+    if (problem.einsum) {
+      einsum_.emplace(problem.einsum->subscripts);
+      operands_ = {arrays_.emplace_back(harness.device(), problem.einsum->matrix)};
+      operands_.insert(operands_.end(), inputs_.begin(), inputs_.end());
     }
-    arguments_.emplace_back(problem.output.name, output_);
   }
 
-  void call() const { problem_.kernel(arguments_); }
+  void call() const {
+    if (einsum_)
+      (*einsum_)(operands_, output_);
+    else
+      problem_.kernel(arguments_);
+  }
 
   Record record(double seconds) const {
     const auto for_all = [&](Cost each) {
       return Cost{each.bytes * static_cast<double>(elements_), each.flops * static_cast<double>(elements_)};
     };
-    const int n = problem_.n;
-    Record result{problem_.name, n - 1, elements_ * n * n * n, seconds, for_all(problem_.cost)};
+    Record result{problem_.name, problem_.order,        elements_, elements_ * problem_.points,
+                  seconds,       for_all(problem_.cost)};
     if (problem_.stored_cost) result.stored_cost = for_all(*problem_.stored_cost);
     result.error = error();
     return result;
   }
 
  private:
+  View add(const Field& field, const std::function<Array(const Shape&)>& make) {
+    const Shape shape = field.shape(elements_);
+    View whole;
+    if (field.separate) {
+      std::vector<View> slices(shape[0]);
+      for (View& slice : slices) slice = arrays_.emplace_back(make(std::span(shape).subspan(1)));
+      whole = View::stack(slices);
+    } else {
+      whole = arrays_.emplace_back(make(field.uniform ? Shape{} : shape)).broadcast(shape);
+    }
+    arguments_.emplace_back(field.name, whole);
+    return whole;
+  }
+
   double error() const {
     const std::int64_t last = elements_ - 1;
     const std::set<std::int64_t> chosen{0, last / 3, last / 2, last};
-    const Device reference("reference");
-    const auto sample = [&](const Field& field, const Array& array) {
-      if (field.uniform) return array.to(reference);
-      Array part(reference, Type::F64, field.shape(std::ssize(chosen)));
-      copy_elements(array, field.components.size(), chosen, part);
+    const auto sample = [&](const Field& field, const View& whole) {
+      Array part(Device("reference"), Type::F64, field.shape(std::ssize(chosen)));
+      copy_elements(whole, field.components.size(), chosen, part);
       return part;
     };
     std::vector<Array> samples;
     std::vector<Argument> arguments;
-    for (std::size_t i = 0; const Field& field : problem_.inputs) {
-      samples.push_back(sample(field, inputs_[i++]));
-      arguments.emplace_back(field.name, samples.back().broadcast(field.shape(std::ssize(chosen))));
-    }
+    for (std::size_t i = 0; const Field& field : problem_.inputs)
+      arguments.emplace_back(field.name, samples.emplace_back(sample(field, inputs_[i++])));
     const Array expected = problem_.kernel(arguments);
     return relative_error(sample(problem_.output, output_).to_vector<double>(), expected.to_vector<double>());
   }
 
   const ElementCase& problem_;
   std::int64_t elements_;
-  std::vector<Array> inputs_;
-  Array output_;
+  std::vector<Array> arrays_;  ///< own what the views borrow
+  std::vector<View> inputs_;
+  View output_;
   std::vector<Argument> arguments_;
+  std::optional<Einsum> einsum_;
+  std::vector<View> operands_;
 };
+
+std::int64_t element_count(const Harness& harness, const ElementCase& problem) {
+  return problem.elements > 0 && !harness.dictates_size()
+             ? problem.elements
+             : harness.count_for(problem.points, problem.cost.bytes);
+}
+
+void compile(const Harness& harness, std::span<const ElementCase> cases) {
+  // So many elements are a run-time size to an einsum too, so the code is that of the timed call.
+  constexpr std::int64_t few = 257;
+  std::vector<std::exception_ptr> failures(cases.size());
+#pragma omp parallel for schedule(dynamic)
+  for (std::size_t i = 0; i < cases.size(); ++i) {
+    try {
+      Instance(harness, cases[i], std::min(few, element_count(harness, cases[i]))).call();
+    } catch (...) {
+      failures[i] = std::current_exception();
+    }
+  }
+  for (const auto& failure : failures)
+    if (failure) std::rethrow_exception(failure);
+}
 
 }  // namespace
 
@@ -81,29 +124,15 @@ Shape Field::shape(std::int64_t elements) const {
   return whole;
 }
 
-void prepare(const Harness& harness, std::span<const ElementCase> cases) {
-  // Only strides shape the code, so a uniform field is all that has to be shown.
-  const Array number = harness.poisoned({});
-  std::vector<std::exception_ptr> failures(cases.size());
-#pragma omp parallel for schedule(dynamic)
-  for (std::size_t i = 0; i < cases.size(); ++i) {
-    try {
-      std::vector<Argument> uniform;
-      for (const Field& field : cases[i].inputs)
-        if (field.uniform) uniform.emplace_back(field.name, number.broadcast(field.shape(2)));
-      cases[i].kernel.prepare(uniform, harness.device());
-    } catch (...) {
-      failures[i] = std::current_exception();
-    }
-  }
-  for (const auto& failure : failures)
-    if (failure) std::rethrow_exception(failure);
-}
-
-Record measure(const Harness& harness, const ElementCase& problem) {
-  const std::int64_t n = problem.n;
-  const Instance instance(harness, problem, harness.count_for(n * n * n, problem.cost.bytes));
-  return instance.record(harness.seconds([&] { instance.call(); }));
+std::vector<Job> element_jobs(const Harness& harness, std::span<const ElementCase> cases) {
+  if (!harness.is_interpreted()) compile(harness, cases);
+  std::vector<Job> jobs;
+  for (const ElementCase& problem : cases)
+    jobs.emplace_back([&harness, problem] {
+      const Instance instance(harness, problem, element_count(harness, problem));
+      return instance.record(harness.seconds([&] { instance.call(); }));
+    });
+  return jobs;
 }
 
 Record measure_call(const Harness& harness, const ElementCase& problem) {

@@ -13,7 +13,7 @@ bool Harness::is_interpreted() const { return device_.is_host() && !device_.targ
 
 std::int64_t Harness::count_for(std::int64_t points_each, double bytes_each) const {
   constexpr std::int64_t gpu_points = 1 << 24, interpreted_points = 1 << 10;
-  if (points_ > 0 || is_interpreted())
+  if (dictates_size())
     return std::max<std::int64_t>((points_ > 0 ? points_ : interpreted_points) / points_each, 1);
   const auto past_cache = static_cast<std::int64_t>(std::ceil(out_of_cache_bytes() / bytes_each));
   return std::max<std::int64_t>(past_cache, device_.is_host() ? 1 : gpu_points / points_each);
@@ -28,15 +28,17 @@ Array Harness::random(const Shape& shape, std::span<const double> centres, doubl
   for (std::size_t i = 0; i < pattern.size(); ++i)
     pattern[i] = noise(engine) + (centres.empty() ? 0 : centres[i % centres.size()]);
 
+  return repeated(shape, pattern);
+}
+
+Array Harness::poisoned(const Shape& shape) const { return repeated(shape, std::array{std::nan("")}); }
+
+Array Harness::repeated(const Shape& shape, std::span<const double> pattern) const {
   Array array(device_, Type::F64, shape);
   const Array source(device_, View(pattern));
   probes_.kernel("repeat")({{"pattern", source}, {"a", array.reshape({array.size()})}});
   device_.wait();
   return array;
-}
-
-Array Harness::poisoned(const Shape& shape) const {
-  return Array::full(device_, Type::F64, shape, std::nan(""));
 }
 
 double Harness::seconds(const std::function<void()>& call) const { return median(samples_of(call)); }

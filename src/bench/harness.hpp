@@ -1,6 +1,7 @@
 // What every case needs: sizes, data, timing and checking.
 #pragma once
 
+#include <atomic>
 #include <functional>
 #include <span>
 
@@ -19,6 +20,8 @@ class Harness {
   const Module& probes() const { return probes_; }
 
   bool is_out_of_cache(double bytes) const { return bytes >= out_of_cache_bytes(); }
+  /// Whether count_for overrides the sizes that cases have of their own.
+  bool dictates_size() const { return points_ > 0 || is_interpreted(); }
   /// How many items to run: enough to be out of cache, and on a GPU about 2^24 points or more.
   std::int64_t count_for(std::int64_t points_each, double bytes_each) const;
 
@@ -33,6 +36,7 @@ class Harness {
   double best_seconds(const std::function<void()>& call) const;
 
  private:
+  Array repeated(const Shape& shape, std::span<const double> pattern) const;
   std::vector<double> samples_of(const std::function<void()>& call) const;
   double out_of_cache_bytes() const { return 4.0 * static_cast<double>(device_.cache_bytes()); }
 
@@ -40,7 +44,7 @@ class Harness {
   bool quick_;
   std::int64_t points_;
   Module probes_;
-  mutable unsigned arrays_drawn_ = 0;
+  mutable std::atomic<unsigned> arrays_drawn_ = 0;
 };
 
 double median(std::vector<double> values);

@@ -1,5 +1,7 @@
 #include "bench/limits.hpp"
 
+#include <cmath>
+
 namespace ricci::bench {
 namespace {
 
@@ -35,7 +37,7 @@ double bandwidth(const Harness& harness, std::string_view probe, int streams) {
   return static_cast<double>(a.bytes() + b.bytes()) / seconds;
 }
 
-double peak_flops(const Harness& harness) {
+double scalar_flops(const Harness& harness) {
   constexpr int terms = 64;
   constexpr double flops_each = 2 * 13 * terms;
   const Device device = harness.device();
@@ -47,10 +49,28 @@ double peak_flops(const Harness& harness) {
   return flops_each * static_cast<double>(n) / harness.best_seconds([&] { kernel({{"a", a}, {"b", b}}); });
 }
 
+/// Where a device has tensor cores, only a product of matrices reaches its peak.
+double matrix_flops(const Harness& harness) {
+  constexpr int n = 32, products = 12;
+  constexpr double flops_each = products * n * (2 * n - 1);
+  const Device device = harness.device();
+  const std::int64_t count = harness.is_interpreted() ? 1
+                             : device.is_host()       ? std::int64_t{device.threads()} << 10
+                                                      : 1 << 21;
+  const Array a = harness.random({count, n}), b = harness.poisoned({count, n});
+  // Entries of this size keep the length of a vector about the same.
+  const Array matrix = harness.random({n, n}, {}, std::sqrt(3.0 / n));
+  const Kernel kernel = harness.probes().kernel("matrix_chain").bind({{"A", matrix}});
+  return flops_each * static_cast<double>(count) / harness.best_seconds([&] {
+    kernel({{"a", a}, {"b", b}});
+  });
+}
+
 }  // namespace
 
 Limits measure_limits(const Harness& harness) {
-  return {std::max(bandwidth(harness, "copy", 1), bandwidth(harness, "add_eight", 8)), peak_flops(harness)};
+  return {std::max(bandwidth(harness, "copy", 1), bandwidth(harness, "add_eight", 8)),
+          std::max(scalar_flops(harness), matrix_flops(harness))};
 }
 
 }  // namespace ricci::bench

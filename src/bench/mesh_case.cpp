@@ -50,7 +50,7 @@ Record measure_mesh(const Harness& harness, const fem::Mesh& mesh, int order) {
   const fem::Helmholtz laplace(geometry, harness.device(), h1);
   const Array u = harness.random(geometry.field_shape()), w = harness.poisoned(geometry.field_shape());
 
-  Record record{"mesh", order, u.size(), harness.seconds([&] { laplace.apply(u, w); })};
+  Record record{"mesh", order, geometry.size(), u.size(), harness.seconds([&] { laplace.apply(u, w); })};
   add(record.cost, affine_cost(n), geometry.affine.size());
   add(record.cost, trilinear_cost(n), geometry.trilinear.size());
   add(record.cost, curved_cost(n), geometry.curved.size());

@@ -19,6 +19,19 @@ Field nodal(std::string name, int n, const Shape& components = {}) {
   return {std::move(name), components, {n, n, n}};
 }
 
+/// One coordinate of the reference element, whose points lie `stride` apart along it. The noise curves the
+/// element, and is small beside the distance between points.
+Field coordinate(std::string name, std::span<const double> points, int stride) {
+  const auto n = static_cast<int>(points.size());
+  Field field = nodal(std::move(name), n);
+  for (int p = 0; p < n * n * n; ++p) field.centres.push_back(points[p / stride % n]);
+  field.spread = 0.1 / (n * n);
+  return field;
+}
+
+// Nine more derivatives, and 32 flops for the cofactors and the Jacobian.
+Cost coordinates_cost(int n) { return per_point(n, 5, 15 * n + 32 + 35); }
+
 Kernel with_tables(const Kernel& kernel, int n, std::vector<Argument> tables) {
   tables.insert(tables.end(), {{"n", n}, {"T", Type::F64}});
   return kernel.bind(tables);
@@ -46,7 +59,8 @@ std::vector<ElementCase> laplace_cases(const Module& helmholtz, int n) {
   const auto make = [&](const std::string& name, std::vector<Argument> tables, std::vector<Field> inputs,
                         Cost cost) {
     return ElementCase{name,
-                       n,
+                       n - 1,
+                       std::int64_t{n} * n * n,
                        with_tables(helmholtz.kernel("laplace_" + name), n, std::move(tables)),
                        std::move(inputs),
                        w,
@@ -55,7 +69,11 @@ std::vector<ElementCase> laplace_cases(const Module& helmholtz, int n) {
   };
   return {make("stored", {D}, {nodal("g", n, {6}), nodal("h1", n), u}, stored_cost(n)),
           make("affine", {D, weights}, {{.name = "g", .entries = {7}}, uniform_h1, u}, affine_cost(n)),
-          make("trilinear", {D, x, weights}, {maps, uniform_h1, u}, trilinear_cost(n))};
+          make("trilinear", {D, x, weights}, {maps, uniform_h1, u}, trilinear_cost(n)),
+          make("coordinates", {D, weights},
+               {coordinate("x", basis.points, 1), coordinate("y", basis.points, n),
+                coordinate("z", basis.points, n * n), uniform_h1, u},
+               coordinates_cost(n))};
 }
 
 std::vector<ElementCase> neko_cases(const Module& neko, int n) {
@@ -70,8 +88,13 @@ std::vector<ElementCase> neko_cases(const Module& neko, int n) {
 
   const auto make = [&](const std::string& name, std::vector<Argument> tables, std::vector<Field> inputs,
                         const Field& output, Cost cost) {
-    return ElementCase{name,   n,   with_tables(neko.kernel(name), n, std::move(tables)), std::move(inputs),
-                       output, cost};
+    return ElementCase{name,
+                       n - 1,
+                       std::int64_t{n} * n * n,
+                       with_tables(neko.kernel(name), n, std::move(tables)),
+                       std::move(inputs),
+                       output,
+                       cost};
   };
   return {
       make("opgrad", {D, weights}, {R, u}, nodal("du", n, {3}), per_point(n, 13, 3 * n + 18)),

@@ -12,7 +12,7 @@ Cost curved_cost(int n);
 /// The same as Neko has it: six factors and h1 at every point.
 Cost stored_cost(int n);
 
-/// `stored`, `affine` and `trilinear`, in that order, from the module helmholtz.
+/// `stored`, `affine`, `trilinear` and `coordinates`, in that order, from the module helmholtz.
 std::vector<ElementCase> laplace_cases(const Module& helmholtz, int n);
 /// Every kernel of the module neko.
 std::vector<ElementCase> neko_cases(const Module& neko, int n);

@@ -30,6 +30,7 @@ struct Cost {
 struct Record {
   std::string name;
   int order = 0;
+  std::int64_t elements = 0;
   std::int64_t points = 0;
   double seconds = 0;  ///< of one call
   Cost cost;

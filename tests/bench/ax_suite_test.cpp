@@ -12,10 +12,10 @@ namespace {
 using testing::ElementsAre;
 
 /// Runs the suite at a small size, and gives the names of the cases, which must all be right.
-std::vector<std::string> run(const AxOptions& options) {
+std::vector<std::string> run(const Selection& selection, const std::optional<fem::Mesh>& mesh = {}) {
   const Harness harness(Device("sim"), true, 200);
   std::vector<std::string> names;
-  for (const Job& job : ax_suite(harness, options)) {
+  for (const Job& job : ax_suite(harness, selection, mesh)) {
     const Record record = job();
     EXPECT_TRUE(record.is_correct()) << record.name << ": " << record.error;
     names.push_back(record.name);
@@ -25,12 +25,12 @@ std::vector<std::string> run(const AxOptions& options) {
 
 TEST(AxSuite, EveryCaseAgreesWithItsReference) {
   EXPECT_THAT(run({.orders = {2}}),
-              ElementsAre("stored", "affine", "trilinear", "opgrad", "dudxyz", "conv1", "cdtp", "tnsr3d",
-                          "fdm", "vreman", "advection", "mesh", "call"));
+              ElementsAre("stored", "affine", "trilinear", "coordinates", "opgrad", "dudxyz", "conv1", "cdtp",
+                          "tnsr3d", "fdm", "vreman", "advection", "mesh", "call"));
 }
 
 TEST(AxSuite, AMeshOrAPatternNarrowsTheChoice) {
-  EXPECT_THAT(run({.orders = {1}, .mesh = fem::distorted_box({2, 2, 2})}), ElementsAre("stored", "mesh"));
+  EXPECT_THAT(run({.orders = {1}}, fem::distorted_box({2, 2, 2})), ElementsAre("stored", "mesh"));
   EXPECT_THAT(run({.orders = {1, 2}, .patterns = {"aff"}}), ElementsAre("affine", "affine"));
   EXPECT_THROW(run({.patterns = {"absent"}}), Error);
 }

@@ -79,6 +79,19 @@ TEST_P(HelmholtzOperator, EveryClassAgreesWithStoredFactors) {
   EXPECT_THAT(apply(Helmholtz(geometry, device, h1, h2), u), close_to(expected, 1e-14));
 }
 
+TEST_P(HelmholtzOperator, CoordinatesGiveTheSameLaplacian) {
+  const Array xyz(device, coordinates);
+  const Array w = standard("helmholtz")
+                      .kernel("laplace_coordinates")({{"D", geometry.basis.derivative.view()},
+                                                      {"weights", View(geometry.basis.weights)},
+                                                      {"x", xyz[0]},
+                                                      {"y", xyz[1]},
+                                                      {"z", xyz[2]},
+                                                      {"h1", h1},
+                                                      {"u", field(u)}});
+  EXPECT_THAT(w.to_vector<double>(), close_to(apply(Helmholtz(geometry, device, h1), u), 1e-13));
+}
+
 TEST_P(HelmholtzOperator, ClassesMayBeEmpty) {
   const Geometry affine(node_coordinates(box({3, 2, 1}), 4));
   EXPECT_NEAR(dot(ones, apply(Helmholtz(affine, device, 0.0, 1.0), ones)), 1, 1e-14);

@@ -1,0 +1,24 @@
+// What all suites share: the user's choice of cases, and the form in which a suite hands them over.
+#pragma once
+
+#include <functional>
+#include <vector>
+
+#include "bench/record.hpp"
+
+namespace ricci::bench {
+
+struct Selection {
+  bool quick = false;
+  std::vector<int> orders;            ///< none for each case's own
+  std::vector<std::string> patterns;  ///< unless empty, a case's name must contain one
+
+  bool includes(const std::string& name) const;
+  /// Throws unless every order is 1 to `highest`.
+  void require_orders(int highest) const;
+};
+
+/// Measures one case.
+using Job = std::function<Record()>;
+
+}  // namespace ricci::bench

@@ -1,0 +1,57 @@
+#include "bench/table.hpp"
+
+#include <fmt/core.h>
+
+#include <cmath>
+
+namespace ricci::bench {
+namespace {
+
+constexpr std::string_view row_format = "{:<18} {:>5} {:>9} {:>12} {:>9} {:>9} {:>15} {:>8}  {}\n";
+constexpr std::string_view summary_format = "{:<18} {:>5} {:>24} {:>7} {:>12}\n";
+
+std::string percent(double share) { return fmt::format("{:.0f}%", 100 * share); }
+
+double geometric_mean(const std::vector<double>& values) {
+  double logarithms = 0;
+  for (const double value : values) logarithms += std::log(value);
+  return std::exp(logarithms / static_cast<double>(values.size()));
+}
+
+}  // namespace
+
+Table::Table(std::FILE* out, Device device, const Limits& limits) : out_(out), limits_(limits) {
+  fmt::print(out, "{} ({}, {} threads): {:.1f} GB/s, {:.1f} GFLOP/s\n", device.name(), device.target(),
+             device.threads(), limits.bytes_per_second / 1e9, limits.flops_per_second / 1e9);
+  fmt::print(out, row_format, "case", "order", "elements", "microseconds", "Gpoint/s", "of bound",
+             "of stored bound", "error", "note");
+}
+
+void Table::add(const Record& record) {
+  const auto share = [&](const Cost& cost) { return cost.seconds(limits_) / record.seconds; };
+  fmt::print(out_, row_format, record.name, record.order, record.elements,
+             fmt::format("{:.2f}", record.seconds * 1e6),
+             fmt::format("{:.3f}", static_cast<double>(record.points) / record.seconds / 1e9),
+             percent(share(record.cost)), record.stored_cost ? percent(share(*record.stored_cost)) : "",
+             fmt::format("{:.0e}", record.error), record.note);
+  std::fflush(out_);
+
+  const std::string name = record.name.substr(0, record.name.find('/'));
+  auto family = std::ranges::find(families_, name, &Family::name);
+  if (family == families_.end()) family = families_.insert(family, {name});
+  family->shares.push_back(share(record.cost));
+}
+
+void Table::summarise() const {
+  const auto has_several = [](const Family& family) { return family.shares.size() > 1; };
+  if (std::ranges::none_of(families_, has_several)) return;
+  fmt::print(out_, "\n");
+  fmt::print(out_, summary_format, "family", "cases", "of bound: geometric mean", "lowest", "80% or more");
+  for (const Family& family : families_)
+    if (has_several(family))
+      fmt::print(out_, summary_format, family.name, family.shares.size(),
+                 percent(geometric_mean(family.shares)), percent(std::ranges::min(family.shares)),
+                 std::ranges::count_if(family.shares, [](double share) { return share >= 0.8; }));
+}
+
+}  // namespace ricci::bench

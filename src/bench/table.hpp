@@ -1,0 +1,33 @@
+#pragma once
+
+#include <cstdio>
+#include <vector>
+
+#include "bench/record.hpp"
+#include "ricci/device.hpp"
+
+namespace ricci::bench {
+
+/// Prints records as they come.
+class Table {
+ public:
+  /// Prints the heading.
+  Table(std::FILE* out, Device device, const Limits& limits);
+
+  void add(const Record& record);
+  /// Prints the geometric mean of the share of the bound, for each family that has several records. A case's
+  /// family is its name up to any slash.
+  void summarise() const;
+
+ private:
+  struct Family {
+    std::string name;
+    std::vector<double> shares;
+  };
+
+  std::FILE* out_;
+  Limits limits_;
+  std::vector<Family> families_;
+};
+
+}  // namespace ricci::bench
