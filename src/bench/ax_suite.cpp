@@ -36,16 +36,16 @@ std::vector<Job> ax_suite(const Harness& harness, const Selection& selection,
     choose(laplace_cases(helmholtz, order + 1));
   for (const int order : usual_orders(selection)) choose(neko_cases(neko, order + 1));
 
-  std::vector<Job> jobs = element_jobs(harness, cases);
+  std::vector<Job> jobs = element_jobs(harness, cases, selection);
   if (is_wanted("mesh"))
     for (const int order : usual_orders(selection))
       jobs.emplace_back([&harness, order, chosen = mesh.value_or(fem::demo_mesh())] {
-        return measure_mesh(harness, chosen, order);
+        return std::vector{measure_mesh(harness, chosen, order)};
       });
   if (is_wanted("call")) {
     ElementCase smallest = laplace_cases(helmholtz, 2).front();
     smallest.name = "call";
-    jobs.emplace_back([&harness, smallest] { return measure_call(harness, smallest); });
+    jobs.emplace_back([&harness, smallest] { return std::vector{measure_call(harness, smallest)}; });
   }
   if (jobs.empty()) fail("no case{} has such a name", mesh ? " on a mesh (`mesh` or `stored`)" : "");
   return jobs;

@@ -75,7 +75,7 @@ std::vector<Job> dg_suite(const Harness& harness, const Selection& selection) {
   selection.require_orders(highest_degree);
   const std::vector<ElementCase> cases = Chooser(harness, selection).choose();
   if (cases.empty()) fail("no case has such a name");
-  return element_jobs(harness, cases);
+  return element_jobs(harness, cases, selection);
 }
 
 }  // namespace ricci::bench

@@ -18,27 +18,47 @@ void copy_elements(const View& from, std::size_t element_axis, const std::set<st
   }
 }
 
+/// One way to run a case.
+struct Contender {
+  Contender(const ElementCase& problem, std::optional<std::string> knobs) : recipe(std::move(knobs)) {
+    kernel = recipe ? problem.kernel.with_recipe(*recipe) : problem.kernel;
+    if (!problem.einsum) return;
+    const Einsum plain(problem.einsum->subscripts);
+    einsum = recipe ? plain.with_recipe(*recipe) : plain;
+  }
+
+  std::optional<std::string> recipe;
+  Kernel kernel;
+  std::optional<Einsum> einsum;
+};
+
 /// A case with its arrays.
 class Instance {
  public:
   Instance(const Harness& harness, const ElementCase& problem, std::int64_t elements)
-      : problem_(problem), elements_(elements) {
+      : harness_(harness), problem_(problem), elements_(elements) {
     for (const Field& field : problem.inputs)
       inputs_.push_back(
           add(field, [&](const Shape& shape) { return harness.random(shape, field.centres, field.spread); }));
-    output_ = add(problem.output, [&](const Shape& shape) { return harness.poisoned(shape); });
+    output_ =
+        add(problem.output, [&](const Shape& shape) { return Array(harness.device(), Type::F64, shape); });
     if (problem.einsum) {
-      einsum_.emplace(problem.einsum->subscripts);
       operands_ = {arrays_.emplace_back(harness.device(), problem.einsum->matrix)};
       operands_.insert(operands_.end(), inputs_.begin(), inputs_.end());
     }
   }
 
-  void call() const {
-    if (einsum_)
-      (*einsum_)(operands_, output_);
+  void call(const Contender& contender) const {
+    if (contender.einsum)
+      (*contender.einsum)(operands_, output_);
     else
-      problem_.kernel(arguments_);
+      contender.kernel(arguments_);
+  }
+
+  /// Wipes out an earlier contender's result.
+  void poison_output() const {
+    if (!problem_.output.separate) return harness_.poison(output_);
+    for (std::int64_t slice = 0; slice < output_.shape()[0]; ++slice) harness_.poison(output_[slice]);
   }
 
   Record record(double seconds) const {
@@ -83,13 +103,14 @@ class Instance {
     return relative_error(sample(problem_.output, output_).to_vector<double>(), expected.to_vector<double>());
   }
 
+  const Harness& harness_;
   const ElementCase& problem_;
   std::int64_t elements_;
   std::vector<Array> arrays_;  ///< own what the views borrow
   std::vector<View> inputs_;
   View output_;
   std::vector<Argument> arguments_;
-  std::optional<Einsum> einsum_;
+
   std::vector<View> operands_;
 };
 
@@ -99,20 +120,38 @@ std::int64_t element_count(const Harness& harness, const ElementCase& problem) {
              : harness.count_for(problem.points, problem.cost.bytes);
 }
 
-void compile(const Harness& harness, std::span<const ElementCase> cases) {
+struct Entrant {
+  const ElementCase* problem;
+  Contender contender;
+};
+
+void compile(const Harness& harness, const std::vector<Entrant>& entrants) {
   // So many elements are a run-time size to an einsum too, so the code is that of the timed call.
   constexpr std::int64_t few = 257;
-  std::vector<std::exception_ptr> failures(cases.size());
+  std::vector<std::exception_ptr> failures(entrants.size());
 #pragma omp parallel for schedule(dynamic)
-  for (std::size_t i = 0; i < cases.size(); ++i) {
+  for (std::size_t i = 0; i < entrants.size(); ++i) {
     try {
-      Instance(harness, cases[i], std::min(few, element_count(harness, cases[i]))).call();
+      const ElementCase& problem = *entrants[i].problem;
+      Instance(harness, problem, std::min(few, element_count(harness, problem))).call(entrants[i].contender);
     } catch (...) {
       failures[i] = std::current_exception();
     }
   }
   for (const auto& failure : failures)
     if (failure) std::rethrow_exception(failure);
+}
+
+std::vector<Record> measure(const Harness& harness, const ElementCase& problem,
+                            const std::vector<Contender>& contenders) {
+  const Instance instance(harness, problem, element_count(harness, problem));
+  std::vector<Record> records;
+  for (const Contender& contender : contenders) {
+    instance.poison_output();
+    records.push_back(instance.record(harness.seconds([&] { instance.call(contender); })));
+    records.back().recipe = contender.recipe;
+  }
+  return records;
 }
 
 }  // namespace
@@ -124,24 +163,30 @@ Shape Field::shape(std::int64_t elements) const {
   return whole;
 }
 
-std::vector<Job> element_jobs(const Harness& harness, std::span<const ElementCase> cases) {
-  if (!harness.is_interpreted()) compile(harness, cases);
+std::vector<Job> element_jobs(const Harness& harness, std::span<const ElementCase> cases,
+                              const Selection& selection) {
   std::vector<Job> jobs;
-  for (const ElementCase& problem : cases)
-    jobs.emplace_back([&harness, problem] {
-      const Instance instance(harness, problem, element_count(harness, problem));
-      return instance.record(harness.seconds([&] { instance.call(); }));
-    });
+  std::vector<Entrant> entrants;
+  for (const ElementCase& problem : cases) {
+    std::vector<Contender> contenders;
+    for (const std::string& recipe : selection.recipes) contenders.emplace_back(problem, recipe);
+    if (contenders.empty()) contenders.emplace_back(problem, std::nullopt);
+    for (const Contender& contender : contenders) entrants.push_back({&problem, contender});
+    jobs.emplace_back([&harness, problem, contenders] { return measure(harness, problem, contenders); });
+  }
+  if (!harness.is_interpreted()) compile(harness, entrants);
   return jobs;
 }
 
 Record measure_call(const Harness& harness, const ElementCase& problem) {
   const Instance instance(harness, problem, 1);
+  const Contender contender(problem, std::nullopt);
+  instance.poison_output();
   const int calls = harness.is_interpreted() ? 1 : 1000;
   std::vector<double> samples(9);
   for (double& sample : samples) {
     const auto start = std::chrono::steady_clock::now();
-    for (int i = 0; i < calls; ++i) instance.call();
+    for (int i = 0; i < calls; ++i) instance.call(contender);
     harness.device().wait();
     sample = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count() / calls;
   }

@@ -40,7 +40,8 @@ struct ElementCase {
 
 /// Compiles the cases, several at a time. A job times its case on random data, and checks a sample of the
 /// elements against `reference`.
-std::vector<Job> element_jobs(const Harness& harness, std::span<const ElementCase> cases);
+std::vector<Job> element_jobs(const Harness& harness, std::span<const ElementCase> cases,
+                              const Selection& selection);
 
 /// The same for calls on a single element, by the host's clock: the cost of a call itself.
 Record measure_call(const Harness& harness, const ElementCase& problem);

@@ -28,17 +28,23 @@ Array Harness::random(const Shape& shape, std::span<const double> centres, doubl
   for (std::size_t i = 0; i < pattern.size(); ++i)
     pattern[i] = noise(engine) + (centres.empty() ? 0 : centres[i % centres.size()]);
 
-  return repeated(shape, pattern);
+  Array array(device_, Type::F64, shape);
+  fill(array, pattern);
+  return array;
 }
 
-Array Harness::poisoned(const Shape& shape) const { return repeated(shape, std::array{std::nan("")}); }
-
-Array Harness::repeated(const Shape& shape, std::span<const double> pattern) const {
+Array Harness::poisoned(const Shape& shape) const {
   Array array(device_, Type::F64, shape);
-  const Array source(device_, View(pattern));
-  probes_.kernel("repeat")({{"pattern", source}, {"a", array.reshape({array.size()})}});
-  device_.wait();
+  poison(array);
   return array;
+}
+
+void Harness::poison(const View& packed) const { fill(packed, std::array{std::nan("")}); }
+
+void Harness::fill(const View& packed, std::span<const double> pattern) const {
+  const Array source(device_, View(pattern));
+  probes_.kernel("repeat")({{"pattern", source}, {"a", packed.reshape({packed.size()})}});
+  device_.wait();
 }
 
 double Harness::seconds(const std::function<void()>& call) const { return median(samples_of(call)); }

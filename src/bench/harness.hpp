@@ -29,6 +29,7 @@ class Harness {
   Array random(const Shape& shape, std::span<const double> centres = {}, double spread = 1) const;
   /// Full of NaN, so that an entry which is never written cannot pass for right.
   Array poisoned(const Shape& shape) const;
+  void poison(const View& packed) const;
 
   /// The median time of one call, after warming up.
   double seconds(const std::function<void()>& call) const;
@@ -36,7 +37,7 @@ class Harness {
   double best_seconds(const std::function<void()>& call) const;
 
  private:
-  Array repeated(const Shape& shape, std::span<const double> pattern) const;
+  void fill(const View& packed, std::span<const double> pattern) const;
   std::vector<double> samples_of(const std::function<void()>& call) const;
   double out_of_cache_bytes() const { return 4.0 * static_cast<double>(device_.cache_bytes()); }
 

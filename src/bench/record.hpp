@@ -38,6 +38,7 @@ struct Record {
   double error = 0;                      ///< relative to the largest entry of an independent result
   std::optional<double> unscaled_error;  ///< where `error` allows for fem::rounding_gain
   std::string note;
+  std::optional<std::string> recipe;
 
   /// False for NaN too.
   bool is_correct() const { return error <= tolerance; }

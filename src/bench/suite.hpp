@@ -12,13 +12,14 @@ struct Selection {
   bool quick = false;
   std::vector<int> orders;            ///< none for each case's own
   std::vector<std::string> patterns;  ///< unless empty, a case's name must contain one
+  std::vector<std::string> recipes;   ///< unless empty, each case runs under each
 
   bool includes(const std::string& name) const;
   /// Throws unless every order is 1 to `highest`.
   void require_orders(int highest) const;
 };
 
-/// Measures one case.
-using Job = std::function<Record()>;
+/// Measures one case, under each recipe.
+using Job = std::function<std::vector<Record>()>;
 
 }  // namespace ricci::bench

@@ -8,7 +8,7 @@ namespace ricci::bench {
 namespace {
 
 constexpr std::string_view row_format = "{:<18} {:>5} {:>9} {:>12} {:>9} {:>9} {:>15} {:>8}  {}\n";
-constexpr std::string_view summary_format = "{:<18} {:>5} {:>24} {:>7} {:>12}\n";
+constexpr std::string_view summary_format = "{:<18} {:>5} {:>24} {:>7} {:>12}  {}\n";
 
 std::string percent(double share) { return fmt::format("{:.0f}%", 100 * share); }
 
@@ -33,12 +33,14 @@ void Table::add(const Record& record) {
              fmt::format("{:.2f}", record.seconds * 1e6),
              fmt::format("{:.3f}", static_cast<double>(record.points) / record.seconds / 1e9),
              percent(share(record.cost)), record.stored_cost ? percent(share(*record.stored_cost)) : "",
-             fmt::format("{:.0e}", record.error), record.note);
+             fmt::format("{:.0e}", record.error), record.recipe.value_or(record.note));
   std::fflush(out_);
 
   const std::string name = record.name.substr(0, record.name.find('/'));
-  auto family = std::ranges::find(families_, name, &Family::name);
-  if (family == families_.end()) family = families_.insert(family, {name});
+  const std::string recipe = record.recipe.value_or("");
+  auto family = std::ranges::find_if(
+      families_, [&](const Family& known) { return known.name == name && known.recipe == recipe; });
+  if (family == families_.end()) family = families_.insert(family, {name, recipe});
   family->shares.push_back(share(record.cost));
 }
 
@@ -46,12 +48,14 @@ void Table::summarise() const {
   const auto has_several = [](const Family& family) { return family.shares.size() > 1; };
   if (std::ranges::none_of(families_, has_several)) return;
   fmt::print(out_, "\n");
-  fmt::print(out_, summary_format, "family", "cases", "of bound: geometric mean", "lowest", "80% or more");
+  fmt::print(out_, summary_format, "family", "cases", "of bound: geometric mean", "lowest", "80% or more",
+             "");
   for (const Family& family : families_)
     if (has_several(family))
       fmt::print(out_, summary_format, family.name, family.shares.size(),
                  percent(geometric_mean(family.shares)), percent(std::ranges::min(family.shares)),
-                 std::ranges::count_if(family.shares, [](double share) { return share >= 0.8; }));
+                 std::ranges::count_if(family.shares, [](double share) { return share >= 0.8; }),
+                 family.recipe);
 }
 
 }  // namespace ricci::bench

@@ -15,13 +15,14 @@ class Table {
   Table(std::FILE* out, Device device, const Limits& limits);
 
   void add(const Record& record);
-  /// Prints the geometric mean of the share of the bound, for each family that has several records. A case's
-  /// family is its name up to any slash.
+  /// Prints the geometric mean of the share of the bound, for each family and recipe that has several
+  /// records. A case's family is its name up to any slash.
   void summarise() const;
 
  private:
   struct Family {
     std::string name;
+    std::string recipe;
     std::vector<double> shares;
   };
 

@@ -40,6 +40,7 @@ nlohmann::ordered_json to_json(const bench::Record& record, Device device, const
   if (record.stored_cost) fields["stored_bound_seconds"] = record.stored_cost->seconds(limits);
   if (record.unscaled_error) fields["unscaled_error"] = *record.unscaled_error;
   if (!record.note.empty()) fields["note"] = record.note;
+  if (record.recipe) fields["recipe"] = *record.recipe;
   return fields;
 }
 
@@ -61,10 +62,11 @@ void run_suite(const BenchSettings& settings) {
   auto records = nlohmann::ordered_json::array();
   int wrong = 0;
   for (const bench::Job& job : jobs) {
-    const bench::Record record = job();
-    table.add(record);
-    records.push_back(to_json(record, device, limits));
-    if (!record.is_correct()) ++wrong;
+    for (const bench::Record& record : job()) {
+      table.add(record);
+      records.push_back(to_json(record, device, limits));
+      if (!record.is_correct()) ++wrong;
+    }
   }
   table.summarise();
   if (settings.json) fmt::print("{}\n", records.dump(2));
@@ -81,6 +83,7 @@ Command bench_command() {
            {"--mesh", mesh_help, &settings->mesh},
            {"--order", "A polynomial order or degree; may be repeated", &settings->selection.orders},
            {"--case", "Only cases whose name contains this; may be repeated", &settings->selection.patterns},
+           {"--recipe", "Time each case under these knobs; may be repeated", &settings->selection.recipes},
            {"--points", "The size of every case, instead of one that is out of cache", &settings->points},
            {"--quick", "Fewer cases and repetitions", &settings->selection.quick},
            {"--json", "Print JSON", &settings->json},

@@ -16,7 +16,7 @@ std::vector<std::string> run(const Selection& selection, const std::optional<fem
   const Harness harness(Device("sim"), true, 200);
   std::vector<std::string> names;
   for (const Job& job : ax_suite(harness, selection, mesh)) {
-    const Record record = job();
+    const Record record = job().at(0);
     EXPECT_TRUE(record.is_correct()) << record.name << ": " << record.error;
     names.push_back(record.name);
   }

@@ -17,7 +17,7 @@ std::map<std::string, int> run(const Selection& selection) {
   const Harness harness(Device("sim"), true, 40);
   std::map<std::string, int> counts;
   for (const Job& job : dg_suite(harness, selection)) {
-    const Record record = job();
+    const Record record = job().at(0);
     EXPECT_TRUE(record.is_correct()) << record.name << ": " << record.error;
     ++counts[record.name.substr(0, record.name.find('/'))];
   }
@@ -36,6 +36,18 @@ TEST(DgSuite, ChoosesCasesByNameAndDegree) {
   EXPECT_THAT(run({.orders = {2}, .patterns = {"basic/div"}}), ElementsAre(Pair("basic", 1)));
   EXPECT_THROW(run({.patterns = {"absent"}}), Error);
   EXPECT_THROW(run({.orders = {9}}), Error);
+}
+
+TEST(DgSuite, TimesEachCaseUnderEachRecipe) {
+  const Harness harness(Device("sim"), true, 40);
+  for (const Job& job :
+       dg_suite(harness, {.orders = {1}, .patterns = {"c/grad", "m/grad"}, .recipes = {"", "elements=3"}})) {
+    const std::vector<Record> records = job();
+    ASSERT_EQ(records.size(), 2);
+    EXPECT_EQ(records[1].recipe, "elements=3");
+    EXPECT_TRUE(records[0].is_correct() && records[1].is_correct()) << records[0].name;
+  }
+  EXPECT_THROW(dg_suite(harness, {.recipes = {"nonsense"}}), Error);
 }
 
 TEST(DgSuite, FieldsShareTheirGeometry) {
