@@ -4,6 +4,8 @@ PRESET ?= release
 JOBS ?= $(shell OMP_NUM_THREADS= nproc)
 BUILD := $(if $(filter release,$(PRESET)),build,build-$(PRESET))
 SOURCES = $(shell find include src tests -name '*.[ch]pp')
+# Debian has no ruff, so Python's linters come from PyPI.
+PYTHON_LINTERS := build-linters/bin
 
 .PHONY: all test demo lint format clean
 
@@ -20,19 +22,28 @@ test: $(BUILD)/build.ninja
 demo: all
 	$(BUILD)/bin/ricci demo
 
-lint: $(BUILD)/build.ninja
+lint: $(BUILD)/build.ninja $(PYTHON_LINTERS)/ruff
 	scripts/install-dependencies --lint
 	cmake -P cmake/CheckIncludes.cmake
 	shellcheck .ci/run scripts/*
+	$(PYTHON_LINTERS)/ruff check benchmarks
+	$(PYTHON_LINTERS)/ruff format --check benchmarks
+	$(PYTHON_LINTERS)/mypy
 	@clang-format --dry-run --Werror $(SOURCES)
 	run-clang-tidy -quiet -j $(JOBS) -p $(BUILD) '$(CURDIR)/(src|tests)/'
 
-format:
+format: $(PYTHON_LINTERS)/ruff
 	scripts/install-dependencies --lint
 	@clang-format -i $(SOURCES)
+	$(PYTHON_LINTERS)/ruff format benchmarks
 
 clean:
-	rm -rf build build-debug build-sanitize build-ci
+	rm -rf build build-debug build-sanitize build-ci build-linters
+
+$(PYTHON_LINTERS)/ruff:
+	scripts/install-dependencies --lint
+	python3 -m venv build-linters
+	$(PYTHON_LINTERS)/pip install --quiet ruff==0.17.8 mypy==2.5.0 numpy==2.4.6
 
 $(BUILD)/build.ninja:
 	scripts/install-dependencies
