@@ -15,5 +15,6 @@ dependencies:
   - isl
   - gmp
   - xxhash
+  - nauty
   - gtest
   - gmock

@@ -1,17 +1,22 @@
 find_package(fmt REQUIRED)
 find_package(OpenMP REQUIRED COMPONENTS CXX)
+find_package(nlohmann_json REQUIRED)
 if(RICCI_COMMAND OR RICCI_TESTS)
   find_package(CLI11 REQUIRED)
-  find_package(nlohmann_json REQUIRED)
 endif()
 
 # The hints find the headers that go with the compiler, as in a conda environment.
 find_path(ISL_INCLUDE_DIR isl/set.h HINTS ${CMAKE_CXX_IMPLICIT_INCLUDE_DIRECTORIES} REQUIRED)
-# Debian's libisl.a cannot go into a shared library, which another project's target may be.
+# Debian's static libraries cannot go into a shared library, which another project's target may be.
 if(PROJECT_IS_TOP_LEVEL)
   find_library(ISL_LIBRARY libisl.a)
+  find_library(NAUTY_LIBRARY libnauty.a)
 endif()
 find_library(ISL_LIBRARY isl REQUIRED)
 find_library(GMP_LIBRARY gmp REQUIRED)
 find_path(XXHASH_INCLUDE_DIR xxhash.h HINTS ${CMAKE_CXX_IMPLICIT_INCLUDE_DIRECTORIES} REQUIRED)
 find_library(XXHASH_LIBRARY xxhash REQUIRED)
+# Debian keeps nauty.h apart from the headers that include it.
+find_path(NAUTY_INCLUDE_DIR nauty.h HINTS ${CMAKE_CXX_IMPLICIT_INCLUDE_DIRECTORIES} PATH_SUFFIXES nauty REQUIRED)
+find_path(NAUTY_SPARSE_INCLUDE_DIR nausparse.h HINTS ${CMAKE_CXX_IMPLICIT_INCLUDE_DIRECTORIES} PATH_SUFFIXES nauty REQUIRED)
+find_library(NAUTY_LIBRARY nauty REQUIRED)

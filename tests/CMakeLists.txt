@@ -3,7 +3,7 @@ find_package(GTest REQUIRED)
 # ricci_test(NAME dependencies...) makes the program test_NAME of every source in the current folder.
 function(ricci_test name)
   file(GLOB sources CONFIGURE_DEPENDS *.cpp)
-  add_executable(test_${name} ${sources})
+  add_executable(test_${name} ${sources} ${PROJECT_SOURCE_DIR}/tests/untuned.cpp)
   ricci_own_code(test_${name})
   target_include_directories(test_${name} PRIVATE ${PROJECT_SOURCE_DIR}/tests)
   target_compile_options(test_${name} PRIVATE -O0)

@@ -43,15 +43,19 @@ class TextKernel final : public runtime::KernelSource {
 
  private:
   std::unique_ptr<runtime::Executable> build(const Specialisation& specialisation,
-                                             const Target& target) const override {
-    if (target.kind == Target::Kind::Reference)
+                                             const runtime::Backend& backend) const override {
+    if (backend.target().kind == Target::Kind::Reference)
       return api::reference_executable(text_.elaborate(number_, specialisation), signature());
-    return api::compiled_executable(compile(specialisation, target));
+    return api::compiled_executable(
+        compile(specialisation, backend.target(), [&] { return backend.name(); }));
   }
 
-  pipeline::Compilation compile(const Specialisation& specialisation, const Target& target) const {
+  pipeline::Compilation compile(const Specialisation& specialisation, const Target& target,
+                                const database::DeviceName& device = {}) const {
+    pipeline::Options options = options_;
+    options.device = device;
     return pipeline::compile(text_.elaborate(number_, specialisation), signature(), specialisation, target,
-                             options_);
+                             options);
   }
 
   frontend::Module text_;

@@ -85,16 +85,31 @@ bool add_launch(const passes::Kernel& kernel, std::size_t k, const schedule::Rec
   return true;
 }
 
+std::optional<database::Match> look_up(const graph::Program& program,
+                                       const runtime::Specialisation& specialisation, const Target& target,
+                                       const Options& options) {
+  if (!options.leaves_choice_to_database() || !database::Database::is_switched_on()) return std::nullopt;
+  return database::Database::from_environment().find(program, specialisation, target.name(), options.device);
+}
+
+// Recipes for another number of launches wait until the untuned plan has been split that far.
+std::vector<schedule::Recipe> recipes_for(const std::vector<passes::Kernel>& launches, const Options& options,
+                                          const std::optional<database::Match>& tuning) {
+  const std::vector<schedule::Recipe> recipes = tuning ? tuning->recipes_for(launches) : options.recipes;
+  if (recipes.size() == launches.size()) return recipes;
+  return {launches.size(), options.recipe.value_or(schedule::Recipe{})};
+}
+
 // Returns the groups that overflow a block's resources, last first. If there is none, `result` is complete.
 std::vector<int> generate(const passes::MemoryPlan& memory, loops::Environment environment,
                           const Options& options, Compilation& result) {
   std::vector<int> overflowing;
+  const std::vector<schedule::Recipe> recipes = recipes_for(memory.kernels, options, result.tuning);
   for (std::size_t k = 0; k < memory.kernels.size(); ++k) {
     const auto add = [&](const schedule::Recipe& recipe) {
       return add_launch(memory.kernels[k], k, recipe, options.scramble, environment, result);
     };
-    const schedule::Recipe& recipe = k < options.recipes.size() ? options.recipes[k] : options.recipe;
-    const bool fits = add(recipe) || (recipe != schedule::Recipe{} && add({}));
+    const bool fits = add(recipes[k]) || (recipes[k] != schedule::Recipe{} && add({}));
     if (!fits && (overflowing.empty() || overflowing[0] != memory.origins[k]))
       overflowing.insert(overflowing.begin(), memory.origins[k]);
   }
@@ -107,6 +122,7 @@ std::vector<int> generate(const passes::MemoryPlan& memory, loops::Environment e
 Compilation compile(graph::Program program, const runtime::Signature& signature,
                     const runtime::Specialisation& specialisation, const Target& target,
                     const Options& options) {
+  const std::optional<database::Match> tuning = look_up(program, specialisation, target, options);
   passes::order_scatters(program, target);
   const passes::Purposes purposes = passes::split_reductions(program, target);
   passes::inline_maps(program, purposes, target);
@@ -115,12 +131,18 @@ Compilation compile(graph::Program program, const runtime::Signature& signature,
 
   const Target limits = with_scrambled_limits(target, options.scramble);
   while (true) {
-    Compilation result{.program = program};
+    Compilation result{.program = program, .tuning = tuning};
     const passes::MemoryPlan memory = plan_memory(program, groups, specialisation);
     const std::vector<int> overflowing =
         generate(memory, {signature, specialisation, limits}, options, result);
     for (const int group : overflowing) lighten(groups, group);
     if (!overflowing.empty()) continue;
+
+    if (tuning && tuning->recipes_for(memory.kernels).size() != memory.kernels.size()) {
+      database::warn_of_ignoring(tuning->entry.key,
+                                 "it is for another number of launches; tune the kernel again");
+      result.tuning.reset();
+    }
 
     result.plan.contract = program.contract;
     if (target.kind != Target::Kind::Sim) result.plan.source = emit::print(result.functions, target);

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "database/database.hpp"
 #include "graph/program.hpp"
 #include "graph/reference.hpp"
 #include "loops/ir.hpp"
@@ -18,10 +19,14 @@ struct Options {
   /// Unless 0, seeds arbitrary but legal choices in place of the good ones, to test that every schedule is
   /// right.
   std::uint64_t scramble = 0;
-  /// For each launch in turn; those beyond the list take `recipe`. Where a recipe's schedule does not fit a
-  /// block, the untuned one stands in.
+  /// One for each launch of the untuned plan, or else one for all. With neither, the tuning database gives
+  /// them. Where a recipe's schedule does not fit a block, the untuned one stands in.
   std::vector<schedule::Recipe> recipes;
-  schedule::Recipe recipe;
+  std::optional<schedule::Recipe> recipe;
+  /// Whose entries of the database to use.
+  database::DeviceName device;
+
+  bool leaves_choice_to_database() const { return scramble == 0 && recipes.empty() && !recipe; }
 };
 
 /// What one generated function computes, and how.
@@ -38,6 +43,7 @@ struct Compilation {
   graph::Program program;                  ///< after the graph's passes
   std::string schedule;                    ///< as text
   std::vector<graph::Tensor> tables;       ///< one for each of Plan::tables
+  std::optional<database::Match> tuning;   ///< the entry that gave the recipes, if one did
 
   /// The contents of Plan::tables, from a packed host array for each `const` parameter (null for the others).
   std::vector<graph::Bytes> evaluate_tables(std::span<const void* const> parameters) const {

@@ -58,10 +58,7 @@ Results Kernel::operator()(Arguments arguments, const Stream& stream) const {
 
 void Kernel::prepare(Arguments arguments, Device device) const {
   const Request request = binding().complete(arguments, Request::Purpose::Compile);
-  binding()
-      .source()
-      ->executable(request.specialisation(), device.backend().target())
-      .code_on(device.backend());
+  binding().source()->executable(request.specialisation(), device.backend()).code_on(device.backend());
 }
 
 std::string Kernel::emit(Arguments arguments, std::string_view target, Stage stage) const {

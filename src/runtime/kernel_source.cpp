@@ -9,12 +9,16 @@ const Code& Executable::code_on(Backend& backend) const {
   return *code;
 }
 
-const Executable& KernelSource::executable(const Specialisation& specialisation, const Target& target) const {
-  const std::string name = target.name();
+const Executable& KernelSource::executable(const Specialisation& specialisation,
+                                           const Backend& backend) const {
+  const std::string name = backend.target().name();
+  const int now = generation();
   const std::lock_guard lock(mutex_);
   for (const Built& built : built_)
-    if (built.target == name && built.specialisation == specialisation) return *built.executable;
-  built_.push_back({specialisation, name, build(specialisation, target)});
+    if (built.target == name && built.device == backend.index() && built.generation == now &&
+        built.specialisation == specialisation)
+      return *built.executable;
+  built_.push_back({specialisation, name, backend.index(), now, build(specialisation, backend)});
   return *built_.back().executable;
 }
 

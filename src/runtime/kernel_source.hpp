@@ -37,20 +37,27 @@ class KernelSource {
   virtual std::string emit(const Specialisation& specialisation, const Target& target, Stage stage) const = 0;
 
   /// Built on first use, and kept as long as the source.
-  const Executable& executable(const Specialisation& specialisation, const Target& target) const;
+  const Executable& executable(const Specialisation& specialisation, const Backend& backend) const;
   std::size_t executable_count() const;
+
+  /// Has later calls build anew, as there is a better schedule now. The old executables stay valid.
+  void renew() const { ++generation_; }
+  int generation() const { return generation_.load(std::memory_order_relaxed); }
 
  private:
   virtual std::unique_ptr<Executable> build(const Specialisation& specialisation,
-                                            const Target& target) const = 0;
+                                            const Backend& backend) const = 0;
 
   struct Built {
     Specialisation specialisation;
     std::string target;
+    int device = 0;
+    int generation = 0;
     std::unique_ptr<Executable> executable;
   };
   mutable std::mutex mutex_;
   mutable std::vector<Built> built_;
+  mutable std::atomic<int> generation_ = 0;
 };
 
 }  // namespace ricci::runtime

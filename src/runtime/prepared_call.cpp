@@ -81,10 +81,14 @@ bool is_pointer_operand(const Plan& plan, int parameter) {
 
 PreparedCall::PreparedCall(const KernelSource& source, const Request& request, Arguments arguments,
                            const Stream* stream)
-    : signature_(source.signature()), snapshots_(request.snapshots), names_stream_(stream != nullptr) {
+    : source_(source),
+      generation_(source.generation()),
+      signature_(source.signature()),
+      snapshots_(request.snapshots),
+      names_stream_(stream != nullptr) {
   in_kernel(signature_, [&] { queue_ = choose_queue(request, arguments, stream); });
   expect(request, arguments);
-  const Executable& executable = source.executable(request.specialisation(), queue_->backend().target());
+  const Executable& executable = source.executable(request.specialisation(), queue_->backend());
   in_kernel(signature_, [&] { require_contract(executable.plan().contract, request); });
   launcher_.emplace(executable, request, queue_);
   place_parameters(request, executable.plan());
@@ -163,7 +167,7 @@ bool PreparedCall::matches(Arguments arguments, const Stream* stream) const {
     const View &written = array_of(arguments[pair.written]), &other = array_of(arguments[pair.other]);
     if (pair.is_same != (written.data() == other.data() && is_same_array(written, other))) return false;
   }
-  return launcher_->is_current();
+  return generation_ == source_.generation() && launcher_->is_current();
 }
 
 Results PreparedCall::run(Arguments arguments) {

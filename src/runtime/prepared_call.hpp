@@ -54,6 +54,8 @@ class PreparedCall {
   void take_numbers(Arguments arguments);
   std::vector<Results::Item> make_arrays(Arguments arguments);
 
+  const KernelSource& source_;
+  int generation_;
   const Signature& signature_;
   std::vector<std::shared_ptr<const Snapshot>> snapshots_;
   std::shared_ptr<Queue> queue_;

@@ -13,6 +13,8 @@ namespace {
 
 using Words = std::vector<std::string_view>;
 
+constexpr std::string_view untuned = "untuned";
+
 Words split(std::string_view text, std::string_view separators) {
   Words words;
   for (std::size_t begin = 0, end = 0; (begin = text.find_first_not_of(separators, end)) != text.npos;) {
@@ -57,13 +59,14 @@ std::string to_string(const Recipe& recipe) {
     words.push_back(value <= std::ssize(knob.words) ? fmt::format("{}={}", knob.name, knob.words[value - 1])
                                                     : fmt::format("{}={}", knob.name, value));
   }
-  return fmt::format("{}", fmt::join(words, " "));
+  return words.empty() ? std::string(untuned) : fmt::format("{}", fmt::join(words, " "));
 }
 
 Recipe parse_recipe(std::string_view text) {
   Recipe recipe;
   Words given;
   for (const std::string_view word : split(text, " \t,")) {
+    if (word == untuned) continue;
     const std::size_t equals = word.find('=');
     if (equals == word.npos) fail("'{}' in a recipe does not have the form KNOB=VALUE", word);
     const Knob& knob = knob_named(word.substr(0, equals));

@@ -28,8 +28,8 @@ class Intercepted final : public runtime::KernelSource {
 
  private:
   std::unique_ptr<runtime::Executable> build(const runtime::Specialisation& specialisation,
-                                             const Target& target) const override {
-    return api::compiled_executable(compile(specialisation, target));
+                                             const runtime::Backend& backend) const override {
+    return api::compiled_executable(compile(specialisation, backend.target()));
   }
 
   Compilation compile(const runtime::Specialisation& specialisation, const Target& target) const {

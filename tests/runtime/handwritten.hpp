@@ -32,7 +32,7 @@ class Handwritten final : public KernelSource {
     }
     const Plan& written;
   };
-  std::unique_ptr<Executable> build(const Specialisation&, const Target&) const override {
+  std::unique_ptr<Executable> build(const Specialisation&, const Backend&) const override {
     return std::make_unique<Built>(plan_);
   }
 
