@@ -19,10 +19,13 @@ class SimulatedCode final : public Code {
     for (const View* array : frame.arrays)
       for_each_piece(*array, [&](const View& piece) { allow(region_of(piece)); });
 
-    const std::string& name = compilation_.plan.launches[dispatch.launch].function;
-    const auto function = std::ranges::find(compilation_.functions, name, &loops::Function::name);
+    const Launch& launch = compilation_.plan.launches[dispatch.launch];
+    const auto function = std::ranges::find(compilation_.functions, launch.function, &loops::Function::name);
     ensure(function != compilation_.functions.end(), "a launch names no function");
-    sim::run(*function, dispatch.operands.data(), dispatch.blocks, allocations,
+    // So few that even small tests make persistent blocks take several turns.
+    constexpr i64 resident_blocks = 2;
+    sim::run(*function, dispatch.operands.data(),
+             launch.persists ? std::min(dispatch.blocks, resident_blocks) : dispatch.blocks, allocations,
              queue.backend().target().warp_lanes);
   }
 

@@ -27,14 +27,14 @@ std::optional<Scheduled> fit(const passes::Kernel& kernel, const Target& target,
     Scheduled result;
     result.schedule = seed == 0 ? schedule::choose(kernel, target, recipe, most_elements)
                                 : schedule::scramble(kernel, target, most_elements, seed);
-    result.arrangement = arrange(kernel, result.schedule, target);
+    result.arrangement = arrange(result.schedule, target);
     const i64 bytes = result.arrangement.local_bytes;
-    const bool can_shrink = target.is_gpu() && result.schedule.elements > 1;
+    const bool can_shrink = target.is_gpu() && most_elements > 1;
     const bool is_roomy = bytes <= target.local_bytes / 4 || !can_shrink || recipe.elements > 0 ||
-                          result.schedule.lanes <= target.warp_lanes;
+                          result.schedule.elements == 1 || result.schedule.lanes <= target.warp_lanes;
     if (bytes <= target.local_bytes && is_roomy) return result;
     if (!can_shrink) return std::nullopt;
-    most_elements = result.schedule.elements / 2;
+    most_elements = std::max(std::min(result.schedule.elements, most_elements) / 2, 1);
   }
 }
 
@@ -72,7 +72,7 @@ bool add_launch(const passes::Kernel& kernel, std::size_t k, const schedule::Rec
   const auto scheduled = fit(kernel, environment.target, recipe, seed == 0 ? 0 : seed * 1000003 + k);
   if (!scheduled) return false;
   const std::size_t tables = environment.tables.size();
-  auto [function, launch] = lower(name, kernel, scheduled->schedule, scheduled->arrangement, environment);
+  auto [function, launch] = lower(name, scheduled->schedule, scheduled->arrangement, environment);
   if (!has_room_for_operands(function, environment.target)) {
     environment.tables.resize(tables);
     return false;

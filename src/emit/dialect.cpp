@@ -7,12 +7,25 @@ constexpr Dialect cuda{
     .prelude = R"(template <class T, int count> struct table { T at[count]; };
 __device__ inline f64 real_from_bits(i64 bits) { return __longlong_as_double(bits); }
 __device__ inline void report(i64* status, i64 code) { *(volatile i64*)status = code; }
+template <class T> __device__ inline void fetch(T* to, const T* from) {
+  asm volatile("cp.async.ca.shared.global [%0], [%1], %2;" :: "r"(u32(__cvta_generic_to_shared(to))), "l"(from), "n"(sizeof(T)) : "memory");
+}
+__device__ inline void commit() { asm volatile("cp.async.commit_group;" ::: "memory"); }
+template <int pending> __device__ inline void await() { asm volatile("cp.async.wait_group %0;" :: "n"(pending) : "memory"); }
+__device__ inline void mma(f64 a, f64 b, f64& c0, f64& c1) {
+  asm volatile("mma.sync.aligned.m8n8k4.row.col.f64.f64.f64.f64 {%0,%1}, {%2}, {%3}, {%0,%1};" : "+d"(c0), "+d"(c1) : "d"(a), "d"(b));
+}
+__device__ inline void mma(f64 a0, f64 a1, f64 b, f64& c0, f64& c1, f64& c2, f64& c3) {
+  asm volatile("mma.sync.aligned.m16n8k4.row.col.f64.f64.f64.f64 {%0,%1,%2,%3}, {%4,%5}, {%6}, {%0,%1,%2,%3};"
+               : "+d"(c0), "+d"(c1), "+d"(c2), "+d"(c3) : "d"(a0), "d"(a1), "d"(b));
+}
 )",
     .signature = R"(extern "C" __global__ void __launch_bounds__({bounds}) {name}({parameters}))",
     .has_parameters = true,
     .local_memory = "extern __shared__ __align__(64) char local[];",
     .thread = "threadIdx.x",
     .block = "blockIdx.x",
+    .block_end = "gridDim.x",
     .barrier = "__syncthreads();",
 };
 
@@ -82,7 +95,7 @@ template <class V> INLINE V fused(V a, V b, V c) {
         R"(extern "C" void {name}(void* const* operands, i64 first_block, i64 end_block, char* local))",
     .block = "first_block",
     .block_end = "end_block",
-    .barrier = R"(asm volatile("" ::: "memory");)",
+
     .math_prefix = "__builtin_",
 };
 

@@ -106,7 +106,8 @@ class Printer {
           fmt::format("const __grid_constant__ table<{}, {}> {}", type, buffer.count, buffer_name(number));
     else
       declare_operand(parameters, buffer.operand,
-                      fmt::format("{}{}* __restrict__", buffer.written ? "" : "const ", type),
+                      fmt::format("{}{}*{}", buffer.written ? "" : "const ", type,
+                                  buffer.restricted ? " __restrict__" : ""),
                       buffer_name(number));
   }
 
@@ -296,6 +297,17 @@ class Printer {
       case Kind::While: return print_block("while (" + text(it, 0) + ")", it.body);
       case Kind::If: return print_block("if (" + text(it, 0) + ")", it.body);
       case Kind::Barrier: return line("{}", dialect_.barrier);
+      case Kind::Fence: return line(R"(asm volatile("" ::: "memory");)");
+      case Kind::Fetch:
+        return line("{}fetch(&{}, &{}[{}]);", lane_guard(it), entry(it, text(it, 0)), buffer_name(it.source),
+                    text(it, 2));
+      case Kind::Commit: return line("commit();");
+      case Kind::Await: return line("await<{}>();", it.immediate);
+      case Kind::Mma: {
+        std::vector<std::string> arguments;
+        for (const Value argument : it.arguments) arguments.push_back(texts_[argument]);
+        return line("mma({});", fmt::join(arguments, ", "));
+      }
       case Kind::Report:
         return line("{}if ({}) report({}, {:#x}ll | ({} & {:#x}ll));",
                     it.active_lanes > 1 ? fmt::format("EACH({}) ", it.active_lanes) : "", lane_text(it, 0),

@@ -51,6 +51,20 @@ Expr Builder::sealed(Expr value, Tensor owner) {
   return graph_.intern({.op = Op::Cast, .type = value->type, .value = {owner->id}, .operands = {value}});
 }
 
+Exprs Builder::deferred(Type type, std::size_t count, std::function<void(const Exprs&)> define) {
+  // The simplifier knows nothing about a read of no tensor.
+  Exprs leaves;
+  while (leaves.size() < count)
+    leaves.push_back(
+        graph_.intern({.op = Op::Read,
+                       .type = type,
+                       .operands = {graph_.integer(std::ssize(deferred_) + std::ssize(leaves))}}));
+  const auto action =
+      std::make_shared<std::function<void()>>([leaves, define = std::move(define)] { define(leaves); });
+  for (const Expr leaf : leaves) deferred_.emplace(leaf, action);
+  return leaves;
+}
+
 Value Builder::new_value(ValueType type) {
   function_.values.push_back(type);
   return static_cast<Value>(function_.values.size()) - 1;
@@ -63,8 +77,6 @@ Value Builder::emit(Instruction instruction, ValueType type) {
 
 void Builder::emit(Instruction instruction) { scopes_.back().body.push_back(std::move(instruction)); }
 
-void Builder::barrier() { emit({.kind = Kind::Barrier}); }
-
 void Builder::comment(std::string text) { emit({.kind = Kind::Comment, .text = std::move(text)}); }
 
 void Builder::store(Tensor array, Expr place, Expr value, Expr guard, bool whole_vector) {
@@ -76,6 +88,14 @@ void Builder::store(Tensor array, Expr place, Expr value, Expr guard, bool whole
   if (whole_vector && function_.values[store.arguments[0]].lanes == 1) store.active_lanes = lanes.width;
   function_.buffers[store.buffer].written = true;
   emit(std::move(store));
+}
+
+void Builder::fetch(Tensor array, Expr place, Expr read, Expr guard) {
+  Instruction fetch = access(Kind::Fetch, array, place, guard, {});
+  fetch.source = buffer_of(read->tensor);
+  fetch.arguments.push_back(value(read->operands[0]));
+  function_.buffers[fetch.buffer].written = true;
+  emit(std::move(fetch));
 }
 
 Body Builder::scoped(std::unordered_map<Expr, Value> variables, const std::function<void()>& body) {

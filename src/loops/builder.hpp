@@ -4,6 +4,7 @@
 #include <deque>
 #include <functional>
 #include <map>
+#include <memory>
 #include <unordered_map>
 
 #include "graph/expr.hpp"
@@ -31,6 +32,13 @@ class Builder {
   /// Makes `variable` stand for the result of a Thread, Block or BlockEnd instruction.
   void bind(Expr variable, Instruction::Kind kind);
 
+  /// Makes `variable` stand for a value, in the current scope.
+  void bind(Expr variable, Value value) { scopes_.back().values[variable] = value; }
+  /// The same for an integer that is known to lie in the variable's range.
+  void alias(Expr variable, Expr value) { bind(variable, value_as(value, narrowest_type(variable))); }
+  /// Leaves that have no value until one of them is wanted. Then `define` runs, and binds them all.
+  Exprs deferred(Type type, std::size_t count, std::function<void(const Exprs&)> define);
+
   /// The same value, which later expressions cannot take apart: its parts may read memory that has been
   /// reused by then. Values with different owners stay distinct.
   Expr sealed(Expr value, Tensor owner);
@@ -39,7 +47,8 @@ class Builder {
   void share_loops(const Exprs& exprs);
   /// With `whole_vector`, the lanes that are not active may be stored too.
   void store(Tensor array, Expr place, Expr value, Expr guard, bool whole_vector = false);
-  void barrier();
+  /// The same from one read of global memory, asynchronously.
+  void fetch(Tensor array, Expr place, Expr read, Expr guard);
   void comment(std::string text);
 
   /// Runs `body` for `index` from `first` to below `end`.
@@ -100,6 +109,7 @@ class Builder {
   std::unordered_map<Tensor, int> buffers_;
   std::unordered_map<Expr, runtime::Operand> leaves_;
   std::unordered_map<Expr, LaneCount> lane_variables_;
+  std::unordered_map<Expr, std::shared_ptr<std::function<void()>>> deferred_;
 };
 
 }  // namespace ricci::loops

@@ -32,6 +32,8 @@ struct Buffer {
   i64 offset = 0;
   i64 count = 0;
   bool written = false;
+  /// The target's compiler may know that no other pointer reaches it, and so keep its entries in registers.
+  bool restricted = true;
 };
 
 struct Instruction {
@@ -40,7 +42,7 @@ struct Instruction {
     Operand,    ///< result = operand number `immediate`, a number
     Thread,     ///< result = the thread's number in its block (GPU)
     Block,      ///< result = the block's number (GPU), or the first of the range (CPU)
-    BlockEnd,   ///< result = the end of the range of blocks (CPU)
+    BlockEnd,   ///< result = the number of blocks (GPU), or the end of the range (CPU)
     Lanes,      ///< result = {0, 1, 2, ...}
     Broadcast,  ///< result = arguments[0] in every lane
     Compute,    ///< result = op(arguments); a Cast is C's, so the value is in range; no FloorDiv, Min or Max,
@@ -54,8 +56,13 @@ struct Instruction {
                ///< `immediate` is the number of turns, where that is known
     While,     ///< `body` for as long as the Variable arguments[0] is true
     If,        ///< `body` if arguments[0]
-    Barrier,   ///< all threads of the block meet, and see each other's writes; on a CPU, loads do not move
-               ///< across it
+    Barrier,   ///< all threads of the block meet, and see each other's writes
+    Fence,     ///< the target's compiler moves no load across it, unless that is from a `restricted` buffer
+    Fetch,     ///< starts a Store whose value is entry arguments[2] of the global buffer `source`
+    Commit,    ///< the thread's Fetches since the last Commit become a group
+    Await,     ///< all but the thread's last `immediate` groups are complete
+    Mma,       ///< a whole warp does the MmaAtom with `immediate` rows for each lane. The arguments are the
+               ///< left entry of each row, the right entry, and then the Variables of the sums, row by row
     Report,    ///< where arguments[0] is true, check `immediate` fails at subscript arguments[1]; `buffer` is
                ///< the status
     Comment,   ///< `text`, for the reader
@@ -65,6 +72,7 @@ struct Instruction {
   Value result = none;
   std::vector<Value> arguments;
   int buffer = -1;
+  int source = -1;
   i64 immediate = 0;
   /// How many lanes of a vector Load or Store touch memory. A scalar index means consecutive entries.
   int active_lanes = 1;

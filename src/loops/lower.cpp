@@ -8,6 +8,7 @@
 #include "loops/prefetch.hpp"
 #include "loops/steps.hpp"
 #include "schedule/axis_roles.hpp"
+#include "schedule/parts.hpp"
 
 namespace ricci::loops {
 namespace {
@@ -16,17 +17,18 @@ using Kind = Instruction::Kind;
 
 class Lowering {
  public:
-  Lowering(Function& function, const passes::Kernel& kernel, const schedule::Schedule& schedule,
-           const schedule::Arrangement& arrangement, Environment& environment)
-      : graph_(*kernel.tensors[0]->graph),
+  Lowering(Function& function, const schedule::Schedule& schedule, const schedule::Arrangement& arrangement,
+           Environment& environment)
+      : graph_(*schedule.kernel.tensors[0]->graph),
         function_(function),
-        kernel_(kernel),
+        kernel_(schedule.kernel),
         schedule_(schedule),
         target_(environment.target),
-        batch_(kernel.batch()),
+        batch_(kernel_.batch()),
+        parts_(schedule::count_parts(kernel_)),
         builder_(graph_, function, target_.has_fma),
-        memory_(builder_, environment),
-        steps_(builder_, memory_, kernel, schedule, arrangement) {}
+        memory_(builder_, environment, schedule.depth_first),
+        steps_(builder_, memory_, schedule, arrangement, target_) {}
 
   /// Returns the number of blocks.
   Expr run() {
@@ -34,10 +36,10 @@ class Lowering {
       builder_.operand(kernel_.sources.begin()->second);
       builder_.operand(kernel_.destinations.begin()->second[0]);
     }
-    const Expr blocks = target_.is_gpu()               ? over_threads()
-                        : kernel_.tensors[0]->collides ? over_entries()
-                        : schedule_.elements > 1       ? over_rows()
-                                                       : over_elements();
+    const Expr blocks = target_.is_gpu()                    ? over_threads()
+                        : kernel_.tensors[0]->collides      ? over_entries()
+                        : schedule_.has_elements_in_lanes() ? over_rows()
+                                                            : over_elements();
     builder_.finish();
     return blocks;
   }
@@ -68,42 +70,111 @@ class Lowering {
     return true;
   }
 
-  Expr over_threads() {
-    const Expr count = volume(graph_, batch_), blocks = ceil_div(count, schedule_.elements);
-    const Expr thread = variable(graph_.index(graph_.integer(schedule_.lanes)), Kind::Thread);
-    const Expr block =
-        constant(blocks) == 1 ? graph_.integer(0) : variable(graph_.index(blocks), Kind::Block);
-    const auto element = [&](Expr slot) { return block * schedule_.elements + slot; };
-    const bool reduces =
-        std::ranges::any_of(kernel_.tensors, [](Tensor tensor) { return tensor->body->reduces; });
-    if (schedule_.elements > 1 && (reduces || function_.local_bytes > 0) && is_repeatable()) {
+  // The elements of a block, the last of which may not be full.
+  Elements elements_of(Expr block) {
+    const Expr count = volume(graph_, batch_), first = block * schedule_.elements;
+    const auto reduces = [](const schedule::Stage& stage) { return stage.tensor->body->reduces; };
+    const auto is_plain = [](const schedule::Stage& stage) {
+      return !stage.uses_mma && stage.layout.is_plain(stage.tensor);
+    };
+    if (target_.is_gpu() && schedule_.elements > 1 && is_repeatable() &&
+        std::ranges::all_of(schedule_.stages, is_plain) &&
+        (function_.local_bytes > 0 || std::ranges::any_of(schedule_.stages, reduces))) {
       // Spare slots do the last element again. A branch would cost more: one between every two barriers, and
       // the use of the warp's uniform registers.
-      const auto clamped = [&](Expr slot) {
-        return unflatten(make(Op::Min, element(slot), count - 1), batch_);
-      };
-      steps_.write(all_present(clamped, schedule_.elements), thread);
-    } else {
-      steps_.write({[&](Expr slot) { return unflatten(element(slot), batch_); },
-                    [&](Expr slot) { return less(element(slot), count); }, schedule_.elements},
-                   thread);
+      return all_present(
+          [=, this](Expr slot) { return unflatten(make(Op::Min, first + slot, count - 1), batch_); },
+          schedule_.elements);
     }
+    // It fits 32 bits, and so do all comparisons with it.
+    const Expr present =
+        make(Op::Max, make(Op::Min, count - first, graph_.integer(schedule_.elements)), graph_.integer(0));
+    return {[=, this](Expr slot) { return unflatten(first + slot, batch_); },
+            [=, this](Expr slot) {
+              return is_true(less(first + slot, count)) ? graph_.boolean(true) : less(slot, present);
+            },
+            schedule_.elements};
+  }
+
+  // Blocks with the same elements are neighbours, so that what they all read comes from the cache.
+  Elements work_of_block(Expr block) {
+    const Expr group = graph_.index(ceil_div(volume(graph_, batch_), schedule_.elements)),
+               part = graph_.index(graph_.integer(parts_));
+    if (parts_ == 1) return elements_of(block);
+    builder_.alias(group, floor_div(block, parts_));
+    builder_.alias(part, mod(block, part->extent));
+    Elements elements = elements_of(group);
+    elements.part = part;
+    return elements;
+  }
+
+  Expr over_threads() {
+    const Expr blocks = ceil_div(volume(graph_, batch_), schedule_.elements) * parts_;
+    const Expr thread = variable(graph_.index(graph_.integer(schedule_.lanes)), Kind::Thread);
+    if (schedule_.buffers > 0)
+      persist(blocks, thread);
+    else
+      steps_.write(work_of_block(constant(blocks) == 1 ? graph_.integer(0)
+                                                       : variable(graph_.index(blocks), Kind::Block)),
+                   thread);
     return blocks;
+  }
+
+  // Each of the blocks that are launched does the work of several. One barrier a turn both shows all threads
+  // what was fetched, and frees the memory of the turn before.
+  void persist(Expr blocks, Expr thread) {
+    constexpr i64 most = i64{1} << 30;
+    const Expr first = variable(graph_.index_within({0, most}), Kind::Block);
+    const Expr stride = variable(graph_.index_within({1, most}), Kind::BlockEnd);
+    const auto in_turn = [&](Expr turn) {
+      const Expr block = graph_.index(blocks);
+      builder_.alias(block, first + turn * stride);
+      Elements elements = work_of_block(block);
+      elements.buffer = mod(turn, graph_.integer(schedule_.buffers));
+      return elements;
+    };
+    const Expr turns = graph_.index_within({0, most});
+    builder_.alias(turns, floor_div(make(Op::Max, blocks - first - 1, graph_.integer(0)), stride) + 1);
+    const int lead =
+        std::ranges::any_of(schedule_.stages, &schedule::Stage::fetches_ahead) ? schedule_.buffers - 1 : 0;
+    const auto fetch = [&](Expr turn) {
+      builder_.when(less(turn, turns), [&] {
+        steps_.fetch(in_turn(turn), thread);
+        return Exprs{};
+      });
+      builder_.emit({.kind = Kind::Commit});
+    };
+    for (int turn = 0; turn < lead; ++turn) fetch(graph_.integer(turn));
+    const Expr turn = graph_.index_within({0, most});
+    builder_.loop(turn, graph_.integer(0), turns, [&] {
+      if (lead > 0) builder_.emit({.kind = Kind::Await, .immediate = lead - 1});
+      if (function_.local_bytes > 0) builder_.emit({.kind = Kind::Barrier});
+      if (lead > 0) fetch(turn + lead);
+      steps_.write(in_turn(turn), thread);
+    });
   }
 
   Expr over_elements() {
     const auto [first, end] = range_of_blocks();
-    const Expr count = volume(graph_, batch_), element = graph_.index(count);
-    builder_.loop(element, first, end, [&, end = end] {
+    const int size = schedule_.elements;
+    const Expr count = volume(graph_, batch_), whole = floor_div(count, size), block = graph_.index(whole);
+    const Expr whole_end = size == 1 ? end : make(Op::Min, end, whole);
+    builder_.loop(block, first, whole_end, [&] {
       Body body = builder_.capture([&] {
-        steps_.write(all_present([&](Expr /*slot*/) { return unflatten(element, batch_); }, 1), {});
+        steps_.write(all_present([&](Expr slot) { return unflatten(block * size + slot, batch_); }, size),
+                     {});
       });
       if (schedule_.prefetch_bytes == 0) return builder_.append(std::move(body));
       append_with_prefetches(builder_, function_, std::move(body), steps_.global_accesses,
-                             {element, make(Op::Max, end - 1, graph_.integer(0)), schedule_.prefetch_bytes,
-                              target_.cache_line_bytes});
+                             {block, make(Op::Max, whole_end - 1, graph_.integer(0)),
+                              schedule_.prefetch_bytes, target_.cache_line_bytes});
     });
-    return count;
+    if (size > 1 && constant(mod(count, graph_.integer(size))) != 0)
+      builder_.when(both(less_equal(first, whole), less(whole, end)), [&] {
+        steps_.write(elements_of(whole), {});
+        return Exprs{};
+      });
+    return ceil_div(count, size);
   }
 
   // Vectors run along the last batch axis. A block is a stretch of one row: whole vectors, then single
@@ -157,6 +228,7 @@ class Lowering {
   const schedule::Schedule& schedule_;
   const Target& target_;
   Exprs batch_;
+  i64 parts_;
   Builder builder_;
   MemoryMap memory_;
   StepWriter steps_;
@@ -177,13 +249,14 @@ Expr work_of(const passes::Kernel& kernel) {
 
 }  // namespace
 
-LoweredKernel lower(std::string name, const passes::Kernel& kernel, const schedule::Schedule& schedule,
+LoweredKernel lower(std::string name, const schedule::Schedule& schedule,
                     const schedule::Arrangement& arrangement, Environment& environment) {
+  const passes::Kernel& kernel = schedule.kernel;
   Function function{.name = std::move(name),
                     .threads = environment.target.is_gpu() ? schedule.lanes : 1,
                     .local_bytes = static_cast<int>(arrangement.local_bytes),
                     .resident_blocks = schedule.resident_blocks};
-  const Expr blocks = Lowering(function, kernel, schedule, arrangement, environment).run();
+  const Expr blocks = Lowering(function, schedule, arrangement, environment).run();
   verify(function);
   runtime::Launch launch{.function = function.name,
                          .operands = function.operands,
@@ -191,6 +264,7 @@ LoweredKernel lower(std::string name, const passes::Kernel& kernel, const schedu
                          .work = formula_of(work_of(kernel)),
                          .threads = function.threads,
                          .local_bytes = function.local_bytes,
+                         .persists = schedule.buffers > 0,
                          .once = kernel.once};
   if (kernel.sort_count) launch.sort_count = formula_of(kernel.sort_count);
   return {std::move(function), std::move(launch)};

@@ -11,7 +11,7 @@ struct LoweredKernel {
   runtime::Launch launch;
 };
 
-LoweredKernel lower(std::string name, const passes::Kernel& kernel, const schedule::Schedule& schedule,
+LoweredKernel lower(std::string name, const schedule::Schedule& schedule,
                     const schedule::Arrangement& arrangement, Environment& environment);
 
 }  // namespace ricci::loops

@@ -20,6 +20,23 @@ Tensor with_axis_last(Tensor table, int axis) {
   return table->graph->map(shape, read(table, subscripts), table->name + "_transposed");
 }
 
+// The table with two axes for each of its own: first all those that number the blocks, then those within one.
+Tensor in_blocks(Tensor table, const std::vector<i64>& block) {
+  graph::Graph& graph = *table->graph;
+  Exprs shape;
+  for (int axis = 0; axis < table->rank(); ++axis) shape.push_back(ceil_div(table->shape[axis], block[axis]));
+  for (const i64 extent : block) shape.push_back(graph.integer(extent));
+  const Exprs axes = graph.axes(shape);
+  Exprs subscripts;
+  Expr inside = graph.boolean(true);
+  for (int axis = 0; axis < table->rank(); ++axis) {
+    subscripts.push_back(axes[axis] * block[axis] + axes[table->rank() + axis]);
+    inside = both(inside, less(subscripts.back(), table->shape[axis]));
+  }
+  return graph.map(shape, select(inside, read(table, subscripts, inside), graph.number(0, table->type)),
+                   table->name + "_blocked");
+}
+
 // The entry of a derived table, if the structure of the tables that it comes from gives it.
 Expr known_entry(Expr entry) {
   const auto is_literal = [](Expr operand) { return operand->op == Op::Literal; };
@@ -81,15 +98,16 @@ Address MemoryMap::global(passes::Storage storage, Tensor tensor, std::span<cons
 }
 
 Address MemoryMap::local(Tensor tensor, const schedule::LocalArray& array, std::span<const Expr> subscripts,
-                         Expr slot) {
+                         Expr slot, Expr buffer) {
   Expr place = slot * array.element_stride;
+  if (array.buffers > 1) place = place + buffer * array.count;
   for (std::size_t axis = 0; axis < subscripts.size(); ++axis)
     place = place + subscripts[axis] * array.strides[axis];
   return {array_for(tensor, {.name = tensor->name,
                              .type = tensor->type,
                              .space = Buffer::Space::Local,
                              .offset = array.offset,
-                             .count = array.count}),
+                             .count = array.count * array.buffers}),
           place};
 }
 
@@ -111,7 +129,8 @@ Tensor MemoryMap::table_array(Tensor table, bool is_uniform) {
                            .type = table->type,
                            .space = by_value ? Buffer::Space::Constant : Buffer::Space::Global,
                            .operand = builder_.operand({by_value ? Kind::TableValues : Kind::Table, index}),
-                           .count = count});
+                           .count = count,
+                           .restricted = !reloads_tables_});
 }
 
 Expr MemoryMap::table_entry(Expr entry, Expr lane) {
@@ -128,6 +147,17 @@ Expr MemoryMap::table_entry(Expr entry, Expr lane) {
   }
   return read(table_array(table, is_uniform && environment_.target.is_gpu()),
               {flatten(*table->graph, subscripts, table->shape)}, entry->guard());
+}
+
+Expr MemoryMap::blocked_table_entry(Tensor table, const Exprs& subscripts, const std::vector<i64>& block) {
+  graph::Graph& graph = *table->graph;
+  const Tensor blocked = in_blocks(table, block);
+  Exprs parts;
+  for (std::size_t axis = 0; axis < block.size(); ++axis)
+    parts.push_back(make(Op::Min, floor_div(subscripts[axis], block[axis]), blocked->shape[axis] - 1));
+  for (std::size_t axis = 0; axis < block.size(); ++axis)
+    parts.push_back(mod(subscripts[axis], graph.integer(block[axis])));
+  return read(table_array(blocked, false), {flatten(graph, parts, blocked->shape)});
 }
 
 }  // namespace ricci::loops

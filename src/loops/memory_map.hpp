@@ -25,14 +25,20 @@ struct Address {
 
 class MemoryMap {
  public:
-  MemoryMap(Builder& builder, Environment& environment) : builder_(builder), environment_(environment) {}
+  /// With `reloads_tables`, no entry of a table stays in a register across a Fence.
+  MemoryMap(Builder& builder, Environment& environment, bool reloads_tables)
+      : builder_(builder), environment_(environment), reloads_tables_(reloads_tables) {}
 
   /// In an array shaped like `tensor`, kept in `storage`.
   Address global(passes::Storage storage, Tensor tensor, std::span<const Expr> subscripts);
-  Address local(Tensor tensor, const schedule::LocalArray& array, std::span<const Expr> subscripts,
-                Expr slot);
+  Address local(Tensor tensor, const schedule::LocalArray& array, std::span<const Expr> subscripts, Expr slot,
+                Expr buffer);
   /// The value of a read of a table, which may vary with `lane`.
   Expr table_entry(Expr read, Expr lane);
+  /// The same from a copy of the table that is cut into blocks, with so many entries along each axis and
+  /// zeros
+  /// beyond its edges. It suits a warp that takes one whole block.
+  Expr blocked_table_entry(Tensor table, const Exprs& subscripts, const std::vector<i64>& block);
   Tensor table_array(Tensor table, bool is_uniform);
   bool is_by_value(passes::Storage storage) const;
 
@@ -43,6 +49,7 @@ class MemoryMap {
 
   Builder& builder_;
   Environment& environment_;
+  bool reloads_tables_;
   std::map<std::pair<Tensor, int>, Tensor> arrays_;
   std::map<std::tuple<runtime::Operand::Kind, int, int>, Expr> numbers_;
   std::map<Tensor, bool> is_in_parameters_;

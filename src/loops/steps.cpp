@@ -15,17 +15,54 @@ using schedule::Place;
 using schedule::Step;
 using schedule::Task;
 
+namespace {
+
+bool has_task(const Step& step, const std::function<bool(const Task&)>& test) {
+  return std::ranges::any_of(step.waves, [&](const auto& wave) { return std::ranges::any_of(wave, test); });
+}
+
+/// Tensor cores give a lane many points, so a value is computed only when a store needs it. That must not be
+/// in a loop, which some lanes of the warp may have left.
+bool is_lazy(const Step& step) {
+  return has_task(step, &Task::uses_mma) && !has_task(step, [](const Task& task) {
+           return task.uses_mma ? !task.unrolls_sums || task.tensor->base
+                                : std::ranges::any_of(expressions_of(task.expanded),
+                                                      [](Expr expr) { return expr->reduces; });
+         });
+}
+
+}  // namespace
+
+StepWriter::StepWriter(Builder& builder, MemoryMap& memory, const schedule::Schedule& schedule,
+                       const schedule::Arrangement& arrangement, const Target& target)
+    : builder_(builder),
+      memory_(memory),
+      kernel_(schedule.kernel),
+      schedule_(schedule),
+      arrangement_(arrangement),
+      target_(target) {
+  for (const Step& step : arrangement.steps)
+    for (const auto& wave : step.waves)
+      for (const Task& task : wave) tasks_[task.tensor] = &task;
+}
+
+void StepWriter::fetch(const Elements& elements, Expr thread) {
+  elements_ = elements;
+  for (const Step& step : arrangement_.steps)
+    if (step.fetches_ahead()) write_for_threads(step, thread);
+  registers_.clear();
+}
+
 void StepWriter::write(const Elements& elements, Expr thread) {
   elements_ = elements;
   registers_.clear();
   for (const Step& step : arrangement_.steps) {
-    if (step.follows_barrier) builder_.barrier();
+    if (step.fetches_ahead()) continue;
+    if (step.follows_barrier || schedule_.depth_first)
+      builder_.emit({.kind = step.follows_barrier ? Instruction::Kind::Barrier : Instruction::Kind::Fence});
     std::string names;
     for (const auto& wave : step.waves)
-      for (const Task& task : wave) {
-        tasks_[task.tensor] = &task;
-        names += (names.empty() ? "" : ", ") + label(task.tensor);
-      }
+      for (const Task& task : wave) names += (names.empty() ? "" : ", ") + label(task.tensor);
     builder_.comment(names);
     if (thread)
       write_for_threads(step, thread);
@@ -47,22 +84,26 @@ void StepWriter::repeat(i64 count, const std::function<void(Expr)>& body) {
 
 StepWriter::Round StepWriter::make_round(const Layout& layout, Expr lane, Expr number) const {
   graph::Graph& graph = *lane->graph;
-  const i64 per_element = layout.count(Place::Lane);
-  const Expr slot = elements_.count == 1 ? graph.integer(0) : floor_div(number, per_element);
-  return {lane, number, slot,
-          both(less(number, graph.integer(per_element * elements_.count)), elements_.exists(slot))};
+  const bool has_slot_digits = layout.cover(schedule::element_axis) > 1;
+  const Expr group = elements_.count == layout.cover(schedule::element_axis)
+                         ? graph.integer(0)
+                         : floor_div(number, layout.count(Place::Lane));
+  const Expr is_used = less(number, graph.integer(layout.lanes_for(elements_.count)));
+  return {lane, number, group, has_slot_digits ? is_used : both(is_used, elements_.exists(group))};
 }
 
 void StepWriter::write_for_threads(const Step& step, Expr thread) {
   const Layout& layout = step.layout();
-  const i64 count = ceil_div(layout.count(Place::Lane) * elements_.count, schedule_.lanes);
+  const i64 count = ceil_div(layout.lanes_for(elements_.count), schedule_.lanes);
   repeat(layout.loops_rounds ? count : 1, [&](Expr first) {
     std::vector<Round> rounds;
     for (i64 r = 0; r < (layout.loops_rounds ? 1 : count); ++r)
       rounds.push_back(make_round(layout, thread, (first + r) * schedule_.lanes + thread));
-    // Idle warps skip a single round altogether. Several rounds are masked, so that their loads overlap.
+    // Idle warps skip a single round altogether. Several rounds are masked, so that their loads overlap, and
+    // so is one that needs every lane of a warp.
     const Expr always = thread->graph->boolean(true);
-    builder_.when(rounds.size() == 1 ? std::exchange(rounds[0].active, always) : always, [&] {
+    const bool skips = rounds.size() == 1 && !has_task(step, &Task::uses_mma);
+    builder_.when(skips ? std::exchange(rounds[0].active, always) : always, [&] {
       Exprs kept;
       repeat(layout.count(Place::Serial), [&](Expr turn) { kept = write_waves(step, rounds, turn); });
       return kept;
@@ -73,7 +114,7 @@ void StepWriter::write_for_threads(const Step& step, Expr thread) {
 void StepWriter::write_for_vectors(const Step& step) {
   const Layout& layout = step.layout();
   const int width = schedule_.lanes;
-  const i64 total = layout.count(Place::Lane) * elements_.count, whole = total / width;
+  const i64 total = layout.lanes_for(elements_.count), whole = total / width;
   const int rest = static_cast<int>(total % width);
   const Expr lane = builder_.lanes(width, width);
   const Expr last_lane = builder_.lanes(static_cast<int>(std::bit_ceil<unsigned>(rest)), std::max(rest, 1));
@@ -89,69 +130,101 @@ void StepWriter::write_for_vectors(const Step& step) {
     if (rest == 0) return write_whole_vectors(turn);
     // Coefficients are loaded again for the last, narrower, vector. To keep them would be to spill them.
     builder_.append(builder_.capture([&] { write_whole_vectors(turn); }));
-    if (whole > 0) builder_.barrier();
+    if (whole > 0) builder_.emit({.kind = Instruction::Kind::Fence});
     write_waves(step, {make_round(layout, last_lane, last_lane + whole * width)}, turn);
   });
 }
 
 Exprs StepWriter::write_waves(const Step& step, const std::vector<Round>& rounds, Expr turn) {
   Exprs kept;
+  const bool is_on_demand = is_lazy(step);
   for (const auto& wave : step.waves) {
-    std::vector<std::pair<Point, std::vector<Results>>> points;
+    const std::vector<Point> points = points_of(wave[0], rounds, turn);
+    const Exprs sums = wave[0].uses_mma ? multiply_tiles(wave[0], points) : Exprs(points.size());
+    std::vector<std::vector<Results>> results(points.size());
     Exprs all;
-    // Rounds are innermost, as they share a contraction's coefficients.
-    for (i64 copy = 0; copy < wave[0].layout.count(Place::Register); ++copy)
-      for (const Round& round : rounds) {
-        auto& [point, results] =
-            points.emplace_back(point_of(wave[0], round, turn, copy), std::vector<Results>{});
-        for (const Task& task : wave) {
-          all.push_back(results.emplace_back(compute(task, point)).value);
-          if (task.outlives_step) kept.push_back(all.back());
-        }
+    for (std::size_t p = 0; p < points.size(); ++p)
+      for (const Task& task : wave) {
+        all.push_back(results[p].emplace_back(compute(task, points[p], sums[p])).value);
+        if (task.outlives_step) kept.push_back(all.back());
       }
+    const auto is_stored = [&](const Task& task) {
+      return arrangement_.arrays.contains(task.tensor) || kernel_.destinations.contains(task.tensor);
+    };
+    if (is_on_demand && std::ranges::none_of(wave, is_stored)) continue;
     builder_.share_loops(all);
-    if (wave.back().defers_stores)
+    const bool needs_values = !wave[0].tensor->collides && !wave[0].fetches_ahead;
+    if (wave.back().defers_stores && needs_values)
       for (const Expr value : all) builder_.value(value);
-    for (const auto& [point, results] : points) {
-      for (const Results& result : results)
-        if (!wave[0].tensor->collides) builder_.value(result.value);
-      for (std::size_t t = 0; t < wave.size(); ++t) store(wave[t], point, results[t]);
+    for (std::size_t p = 0; p < points.size(); ++p) {
+      for (const Results& result : results[p])
+        if (needs_values) builder_.value(result.value);
+      for (std::size_t t = 0; t < wave.size(); ++t) store(wave[t], points[p], results[p][t]);
     }
   }
   return kept;
 }
 
-StepWriter::Point StepWriter::point_of(const Task& task, const Round& round, Expr turn, i64 copy) const {
+std::vector<StepWriter::Point> StepWriter::points_of(const Task& task, const std::vector<Round>& rounds,
+                                                     Expr turn) const {
+  std::vector<Point> points;
+  // Rounds are innermost, as they share a contraction's coefficients.
+  for (i64 copy = 0; copy < task.layout.count(Place::Register); ++copy)
+    for (const Round& round : rounds)
+      if (Point point = point_of(task, round, task.layout.digit_values(round.number, turn, copy));
+          !is_false(point.active))
+        points.push_back(std::move(point));
+  return points;
+}
+
+StepWriter::Point StepWriter::point_of(const Task& task, const Round& round, Exprs digits,
+                                       std::optional<int> ignored_axis) const {
+  using schedule::element_axis;
+  const Layout& layout = task.layout;
+  const Expr zero = round.lane->graph->integer(0);
+  Point point{round, std::move(digits)};
+  point.slot = layout.coordinate(element_axis, point.digits, round.group * layout.cover(element_axis));
+  const bool may_be_absent = layout.cover(element_axis) > 1 && ignored_axis != element_axis;
+  point.active = point.present =
+      may_be_absent ? both(round.active, elements_.exists(point.slot)) : round.active;
+
   const std::vector<bool> batch = passes::batch_axes(task.tensor);
-  Point point{round, task.layout.point(static_cast<int>(batch.size()), round.number, turn, copy)};
-  const Exprs element = elements_.coordinates(round.slot);
-  for (std::size_t axis = 0, next = 0; axis < batch.size(); ++axis)
-    if (batch[axis]) point.coordinates[axis] = element[next++];
+  const Exprs element = elements_.coordinates(point.slot);
+  const auto part = kernel_.part_axes.find(task.tensor);
+  for (int axis = 0, next = 0; axis < std::ssize(batch); ++axis) {
+    if (part != kernel_.part_axes.end() && part->second == axis) {
+      point.coordinates.push_back(elements_.part);
+      continue;
+    }
+    point.coordinates.push_back(batch[axis] ? element[next++] : layout.coordinate(axis, point.digits, zero));
+    const Expr extent = task.tensor->domain[axis];
+    if (!batch[axis] && axis != ignored_axis && layout.cover(axis) != constant(extent))
+      point.active = both(point.active, less(point.coordinates.back(), extent));
+  }
   return point;
 }
 
 StepWriter::RegisterKey StepWriter::register_key(Tensor tensor, std::span<const Expr> subscripts,
-                                                 const Round& round) {
+                                                 const Point& point) {
   const std::vector<bool> batch = passes::batch_axes(tensor);
   Exprs local;
   for (std::size_t axis = 0; axis < batch.size(); ++axis)
     if (!batch[axis]) local.push_back(subscripts[axis]);
-  return {tensor, std::move(local), round.number};
+  return {tensor, std::move(local), point.slot, point.round.number};
 }
 
-StepWriter::Results StepWriter::compute(const Task& task, const Point& point) {
+StepWriter::Results StepWriter::compute(const Task& task, const Point& point, Expr sum) {
   const Tensor tensor = task.expanded;
-  const Expr active = point.round.active;
-  graph::Substitution at_point(tensor->graph->axes(tensor->domain), point.coordinates, active);
+  graph::Substitution at_point(tensor->graph->axes(tensor->domain), point.coordinates, point.active);
   graph::Rewriter in_memory([&](Expr expr) { return expr->tensor ? resolve(expr, task, point) : expr; });
-  Results results{in_memory(at_point(tensor->body)), active, point.coordinates};
+  Results results{sum ? sum : in_memory(at_point(tensor->body)), point.active, point.coordinates};
   if (tensor->base) {
-    results.guard = both(active, in_memory(at_point(tensor->guard)));
+    results.guard = both(point.active, in_memory(at_point(tensor->guard)));
     results.subscripts.clear();
     for (const Expr target : tensor->targets) results.subscripts.push_back(in_memory(at_point(target)));
-  } else {
+  } else if (!task.fetches_ahead) {
     results.value = builder_.sealed(results.value, task.tensor);
-    registers_[register_key(task.tensor, point.coordinates, point.round)] = results.value;
+    registers_[register_key(task.tensor, point.coordinates, point)] = results.value;
   }
   return results;
 }
@@ -167,53 +240,63 @@ Expr StepWriter::resolve(Expr read, const Task& task, const Point& point) {
     return search(keys, operands[0], operands[1], operands[2]);
   }
   if (passes::is_table(tensor)) return memory_.table_entry(read, point.round.lane);
-  if (source != kernel_.sources.end()) {
-    if (memory_.is_by_value(source->second)) {
-      builder_.bind(read, {runtime::Operand::Kind::Value, source->second.index});
-      return read;
-    }
-    const Address& address =
-        global_accesses.emplace_back(memory_.global(source->second, tensor, read->subscripts()));
-    // An idle lane must not even look at an entry that another is writing.
-    const bool is_overwritten = std::ranges::any_of(kernel_.destinations, [&](const auto& written) {
-      return std::ranges::count(written.second, source->second) > 0;
-    });
-    return graph::read(address.array, {address.place},
-                       is_overwritten ? both(point.round.active, read->guard()) : read->guard());
-  }
+  if (source != kernel_.sources.end()) return resolve_global(read, source->second, point);
 
   if (share_loops(task.layout, tasks_.at(tensor)->layout))
-    if (const auto held = registers_.find(register_key(tensor, read->subscripts(), point.round));
+    if (const auto held = registers_.find(register_key(tensor, read->subscripts(), point));
         held != registers_.end())
       return in_place_of(read, held->second);
   ensure(arrangement_.arrays.contains(tensor), "a value is neither in a register nor in local memory");
   const Address address =
-      memory_.local(tensor, arrangement_.arrays.at(tensor), read->subscripts(), point.round.slot);
+      memory_.local(tensor, arrangement_.arrays.at(tensor), read->subscripts(), point.slot, elements_.buffer);
   const bool is_inside =
       std::ranges::equal(read->subscripts(), tensor->shape, [](Expr subscript, Expr extent) {
         return !passes::is_short(extent) || is_true(in_range(subscript, extent));
       });
-  if (is_inside) return in_place_of(read, graph::read(address.array, {address.place}, point.round.active));
-  return graph::read(address.array, {address.place}, both(point.round.active, read->guard()));
+  if (is_inside) return in_place_of(read, graph::read(address.array, {address.place}, point.present));
+  return graph::read(address.array, {address.place}, both(point.present, read->guard()));
+}
+
+Expr StepWriter::resolve_global(Expr read, passes::Storage storage, const Point& point) {
+  if (memory_.is_by_value(storage)) {
+    builder_.bind(read, {runtime::Operand::Kind::Value, storage.index});
+    return read;
+  }
+  const Address& address =
+      global_accesses.emplace_back(memory_.global(storage, read->tensor, read->subscripts()));
+  // An idle lane must not even look at an entry that another is writing.
+  if (kernel_.overwrites(storage))
+    return graph::read(address.array, {address.place}, both(point.active, read->guard()));
+  // Points that differ only in their padding share what they read for the whole element.
+  const auto ignores_padding = [&] {
+    const Exprs element = elements_.coordinates(point.slot);
+    return std::ranges::equal(read->subscripts(), read->tensor->shape, [&](Expr subscript, Expr extent) {
+      const auto axis = std::ranges::find(element, subscript);
+      return is_true(in_range(subscript, extent)) ||
+             (axis != element.end() && kernel_.batch()[axis - element.begin()] == extent);
+    });
+  };
+  const bool loosens = read->guard() == point.active && point.active != point.present && ignores_padding();
+  return graph::read(address.array, {address.place}, loosens ? point.present : read->guard());
 }
 
 void StepWriter::store(const Task& task, const Point& point, const Results& results) {
   const Tensor tensor = task.tensor;
-  const Round& round = point.round;
   if (const auto local = arrangement_.arrays.find(tensor); local != arrangement_.arrays.end()) {
     const schedule::LocalArray& array = local->second;
     if (array.replaces) {
       // Later points of this step may still want the entry that is about to go.
       const Address old = memory_.local(array.replaces, arrangement_.arrays.at(array.replaces),
-                                        point.coordinates, round.slot);
-      builder_.value(read(old.array, {old.place}, round.active));
+                                        point.coordinates, point.slot, {});
+      builder_.value(read(old.array, {old.place}, point.active));
     }
-    const Address address = memory_.local(tensor, array, point.coordinates, round.slot);
+    const Address address = memory_.local(tensor, array, point.coordinates, point.slot, elements_.buffer);
+    if (task.fetches_ahead) return builder_.fetch(address.array, address.place, results.value, point.active);
     const auto is_row = [&](const schedule::Digit& digit) {
       return digit.place != Place::Lane ||
              (array.strides[digit.axis] == 1 && digit.extent == tensor->shape[digit.axis]->value.bits);
     };
-    builder_.store(address.array, address.place, results.value, round.active,
+    builder_.store(address.array, address.place, results.value, point.active,
                    array.has_padded_rows && std::ranges::all_of(task.layout.digits, is_row));
   }
   const auto destinations = kernel_.destinations.find(tensor);

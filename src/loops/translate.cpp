@@ -50,6 +50,10 @@ Value Builder::value(Expr expr) {
     const auto earlier = std::ranges::find(prologue_, fetch.immediate, &Instruction::immediate);
     return earlier != prologue_.end() ? earlier->result : prologue_.emplace_back(fetch).result;
   }
+  if (const auto action = deferred_.find(expr); action != deferred_.end()) {
+    (*action->second)();
+    return find(expr);
+  }
   const Value result = translate(expr);
   return scopes_.back().values[expr] = result;
 }

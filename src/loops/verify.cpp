@@ -44,6 +44,10 @@ class Verifier {
       case Kind::Load: return is_integer(type(0).type);
       case Kind::Store:
         return is_integer(type(0).type) && type(2).type == function_.buffers.at(instruction.buffer).type;
+      case Kind::Fetch:
+        return is_integer(type(0).type) && is_integer(type(2).type) &&
+               function_.buffers.at(instruction.buffer).type == function_.buffers.at(instruction.source).type;
+      case Kind::Mma: return alike(0) && type(0).type == Type::F64;
       default: return true;
     }
   }

@@ -8,6 +8,7 @@ namespace ricci::passes {
 namespace {
 
 constexpr std::size_t most_sets_searched = 10;
+constexpr double longest_extension = 8;
 
 class Search {
  public:
@@ -40,13 +41,32 @@ class Search {
       if ((factor & set) != 0) involved |= factor;
     std::erase_if(factors, [&](VariableSet factor) { return (factor & set) != 0; });
     factors.push_back(involved & ~set);
-    double operations = 1;
-    for (std::size_t variable = 0; variable < extents_.size(); ++variable)
-      if ((involved >> variable & 1) != 0) operations *= extents_[variable];
-    return operations;
+    return points(involved);
+  }
+
+  /// Whether a short sum, `next`, only adds up several contractions over `set`, each with data and
+  /// coefficients of its own. As one longer contraction they have fewer results to hold.
+  bool extends(const std::vector<VariableSet>& factors, VariableSet set, VariableSet next) const {
+    VariableSet data = 0;
+    for (const VariableSet factor : factors)
+      if ((factor & set) != 0 && points(factor) > points(data)) data = factor;
+    bool has_coefficients = false;
+    for (const VariableSet factor : factors) {
+      if ((factor & next) == 0 || (factor & ~data) == 0) continue;
+      if ((factor & set) == 0) return false;
+      has_coefficients = true;
+    }
+    return has_coefficients && (next & ~data) == 0 && points(next) <= longest_extension;
   }
 
  private:
+  double points(VariableSet variables) const {
+    double count = 1;
+    for (std::size_t variable = 0; variable < extents_.size(); ++variable)
+      if ((variables >> variable & 1) != 0) count *= extents_[variable];
+    return count;
+  }
+
   std::vector<VariableSet> sets_;
   const std::vector<double>& extents_;
   std::unordered_map<VariableSet, Choice> known_;
@@ -70,10 +90,16 @@ std::vector<VariableSet> elimination_order(const std::vector<VariableSet>& facto
                                            const std::vector<double>& extents) {
   Search search(inseparable_sets(factors, summed), extents);
   std::vector<VariableSet> order, current = factors;
-  while (summed != 0) {
-    order.push_back(search.best(current, summed).first);
-    search.eliminate(current, order.back());
-    summed &= ~order.back();
+  for (std::vector<VariableSet> before; summed != 0;) {
+    const VariableSet next = search.best(current, summed).first;
+    if (!order.empty() && search.extends(before, order.back(), next)) {
+      order.back() |= next;
+    } else {
+      order.push_back(next);
+      before = current;
+    }
+    search.eliminate(current, next);
+    summed &= ~next;
   }
   return order;
 }

@@ -108,7 +108,7 @@ class Planner {
   void emit(Kernel kernel) {
     for (const Tensor tensor : kernel.tensors)
       for (const Expr read : reads_of(tensor))
-        if (places_.contains(read->tensor) && std::ranges::count(kernel.tensors, read->tensor) == 0)
+        if (places_.contains(read->tensor) && !kernel.computes(read->tensor))
           kernel.sources.emplace(read->tensor, places_.at(read->tensor)[0]);
     plan.kernels.push_back(std::move(kernel));
     plan.origins.push_back(now_);
@@ -160,8 +160,7 @@ class Planner {
 
   static Tensor copy_for_last(Tensor map, Kernel& kernel) {
     Tensor copy = copy_of(map);
-    while (std::ranges::count(kernel.tensors, copy) > 0 && !kernel.stored_last.contains(copy))
-      copy = copy_of(copy);
+    while (kernel.computes(copy) && !kernel.stored_last.contains(copy)) copy = copy_of(copy);
     if (kernel.stored_last.insert(copy).second) kernel.tensors.push_back(copy);
     return copy;
   }
@@ -211,6 +210,13 @@ class Planner {
 };
 
 }  // namespace
+
+bool Kernel::computes(Tensor tensor) const { return std::ranges::count(tensors, tensor) > 0; }
+
+bool Kernel::overwrites(Storage storage) const {
+  return std::ranges::any_of(
+      destinations, [&](const auto& written) { return std::ranges::count(written.second, storage) > 0; });
+}
 
 void separate_outputs(graph::Program& program) {
   std::erase_if(program.outputs, [](const graph::Program::Output& output) {

@@ -24,6 +24,12 @@ struct Kernel : Group {
   std::set<Tensor> stored_last;
   /// If it is one pass of a merge sort, from its one source to its one destination: the number of keys.
   Expr sort_count;
+
+  /// The axis of each tensor, if it has one, whose points go to different blocks: see schedule/parts.hpp.
+  std::map<Tensor, int> part_axes;
+
+  bool computes(Tensor tensor) const;
+  bool overwrites(Storage storage) const;
 };
 
 struct MemoryPlan {

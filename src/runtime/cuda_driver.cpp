@@ -81,6 +81,7 @@ GpuDriver load() {
   library.find("cuModuleUnload", driver.unload_module);
   library.find("cuModuleGetFunction", driver.find_function);
   library.find("cuFuncSetAttribute", driver.set_function_attribute);
+  library.find("cuOccupancyMaxActiveBlocksPerMultiprocessor", driver.resident_blocks);
   library.find("cuLaunchKernel", driver.launch);
 
   GpuDriver::Result (*initialise)(unsigned flags) = nullptr;

@@ -99,7 +99,7 @@ class GpuQueue final : public Queue {
 
 class GpuCode final : public Code {
  public:
-  GpuCode(Context& context, const std::string& image, const Plan& plan) : context_(context) {
+  GpuCode(Context& context, const std::string& image, const Plan& plan, int processors) : context_(context) {
     constexpr int shared_bytes_without_asking = 48 << 10;
     const GpuDriver& driver = context.driver();
     module_ = context.outlasting_work(
@@ -111,24 +111,31 @@ class GpuCode final : public Code {
       if (launch.local_bytes > shared_bytes_without_asking)
         context.call("grant shared memory to " + launch.function, driver.set_function_attribute, function,
                      driver.dynamic_shared_bytes_attribute, launch.local_bytes);
-      functions_.push_back({function, static_cast<unsigned>(launch.threads),
-                            static_cast<unsigned>(launch.local_bytes), "launch " + launch.function});
+      int resident = 0;
+      if (launch.persists)
+        context.call("size the grid of " + launch.function, driver.resident_blocks, &resident, function,
+                     launch.threads, static_cast<std::size_t>(launch.local_bytes));
+      functions_.push_back({function,
+                            resident > 0 ? i64{resident} * processors : std::numeric_limits<i64>::max(),
+                            static_cast<unsigned>(launch.threads), static_cast<unsigned>(launch.local_bytes),
+                            "launch " + launch.function});
     }
   }
 
   void run(const Dispatch& dispatch, const Frame& /*frame*/, Queue& queue) const override {
     const Function& function = functions_[dispatch.launch];
-    if (dispatch.blocks > std::numeric_limits<int>::max())
-      fail("the GPU cannot {} over {} blocks: its limit is 2^31 - 1", function.action, dispatch.blocks);
-    context_.call(function.action, context_.driver().launch, function.handle,
-                  static_cast<unsigned>(dispatch.blocks), 1U, 1U, function.threads, 1U, 1U,
-                  function.shared_bytes, queue.handle(), const_cast<void**>(dispatch.operands.data()),
-                  nullptr);
+    const i64 blocks = std::min(dispatch.blocks, function.most_blocks);
+    if (blocks > std::numeric_limits<int>::max())
+      fail("the GPU cannot {} over {} blocks: its limit is 2^31 - 1", function.action, blocks);
+    context_.call(function.action, context_.driver().launch, function.handle, static_cast<unsigned>(blocks),
+                  1U, 1U, function.threads, 1U, 1U, function.shared_bytes, queue.handle(),
+                  const_cast<void**>(dispatch.operands.data()), nullptr);
   }
 
  private:
   struct Function {
     Handle handle;
+    i64 most_blocks;
     unsigned threads;
     unsigned shared_bytes;
     std::string action;
@@ -196,7 +203,8 @@ class GpuBackend final : public Backend {
   }
 
   std::unique_ptr<Code> load(const Plan& plan) override {
-    return std::make_unique<GpuCode>(context_, driver_.image_of(plan.source, target()), plan);
+    return std::make_unique<GpuCode>(context_, driver_.image_of(plan.source, target()), plan,
+                                     driver_.attribute(driver_.processors_attribute, device_));
   }
 
  private:

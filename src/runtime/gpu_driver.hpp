@@ -49,6 +49,7 @@ struct GpuDriver {
   Result (*unload_module)(Handle);
   Result (*find_function)(Handle*, Handle module, const char* name);
   Result (*set_function_attribute)(Handle, int attribute, int value);
+  Result (*resident_blocks)(int*, Handle function, int threads, std::size_t shared_bytes);
   Result (*launch)(Handle function, unsigned grid_x, unsigned grid_y, unsigned grid_z, unsigned block_x,
                    unsigned block_y, unsigned block_z, unsigned shared_bytes, Handle stream, void** operands,
                    void** extra);

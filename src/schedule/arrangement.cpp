@@ -11,10 +11,11 @@ namespace {
 constexpr i64 region_alignment = 64;
 
 /// A read of local memory.
-struct Access {
-  Expr read;
+struct Access : LocalRead {
   const Task* reader = nullptr;
   int step = 0;
+
+  bool is_aligned(const Layout& owner) const { return reader->is_aligned(*this, owner); }
 };
 
 struct Lifetime {
@@ -33,9 +34,13 @@ struct Region {
 
 class Allocator {
  public:
-  Allocator(const passes::Kernel& kernel, const Schedule& schedule, const Target& target, bool frugal)
-      : kernel_(kernel), target_(target), frugal_(frugal), choose_strides_(schedule, target) {
-    result.steps = order_steps(kernel, schedule, target, frugal);
+  Allocator(const Schedule& schedule, const Target& target, bool frugal)
+      : kernel_(schedule.kernel),
+        buffers_(schedule.buffers),
+        target_(target),
+        frugal_(frugal),
+        choose_strides_(schedule, target) {
+    result.steps = order_steps(schedule, target, frugal);
     find_lifetimes();
     for (Step& step : result.steps) {
       if (needs_barrier(step)) add_barrier();
@@ -44,6 +49,7 @@ class Allocator {
           if (!lifetimes_.at(task.tensor).reads.empty()) allocate(task);
       ++now_;
     }
+    regions_.insert(regions_.end(), fetched_.begin(), fetched_.end());
     for (const Region& region : regions_) {
       for (const Tensor tenant : region.tenants) result.arrays.at(tenant).offset = result.local_bytes;
       result.local_bytes += round_up(region.bytes, region_alignment);
@@ -60,12 +66,12 @@ class Allocator {
       for (auto& wave : result.steps[s].waves)
         for (Task& task : wave) {
           lifetimes_[task.tensor] = {&task, s};
-          for (const Expr read : task.local_reads) {
-            Lifetime& operand = lifetimes_.at(read->tensor);
+          for (const LocalRead& read : task.local_reads) {
+            Lifetime& operand = lifetimes_.at(read.read->tensor);
             const Layout& layout = operand.writer->layout;
             const bool survives = operand.step == s || (layout.is_straight() &&
                                                         (target_.is_gpu() || layout.count(Place::Lane) == 1));
-            if (!survives || !is_aligned(read, task.layout, layout))
+            if (!survives || operand.writer->fetches_ahead || !task.is_aligned(read, layout))
               operand.reads.push_back({read, &task, s});
             else if (operand.step != s)
               operand.writer->outlives_step = true;
@@ -83,9 +89,9 @@ class Allocator {
     }
     return std::ranges::any_of(lifetimes_, [&](const auto& entry) {
       const Lifetime& life = entry.second;
-      return life.step >= last_barrier_ && std::ranges::any_of(life.reads, [&](const Access& access) {
-               return access.step == now_ &&
-                      !is_aligned(access.read, access.reader->layout, life.writer->layout);
+      return life.step >= last_barrier_ && !life.writer->fetches_ahead &&
+             std::ranges::any_of(life.reads, [&](const Access& access) {
+               return access.step == now_ && !access.is_aligned(life.writer->layout);
              });
     });
   }
@@ -108,7 +114,9 @@ class Allocator {
     if (target_.is_gpu() && life.step >= last_barrier_ && life.writer->layout != task.layout) return false;
     return std::ranges::all_of(life.reads, [&](const Access& access) {
       return access.step < (target_.is_gpu() ? last_barrier_ : now_) ||
-             is_aligned(access.read, access.reader->layout, task.layout);
+             (access.side == LocalRead::Side::Point &&
+              access.reader->layout.is_plain(access.reader->tensor) && task.layout.is_plain(task.tensor) &&
+              access.is_aligned(task.layout));
     });
   }
 
@@ -137,22 +145,26 @@ class Allocator {
 
   void allocate(const Task& task) {
     const Tensor tensor = task.tensor;
-    std::set<LanePattern> accesses{lane_pattern(tensor->graph->axes(tensor->shape), task)};
+    std::set<LanePattern> accesses{
+        task.lane_pattern(tensor->graph->axes(tensor->shape), LocalRead::Side::Point)};
     for (const Access& access : lifetimes_.at(tensor).reads)
-      accesses.insert(lane_pattern(access.read->subscripts(), *access.reader));
+      accesses.insert(access.reader->lane_pattern(access.read->subscripts(), access.side));
     LocalArray array = choose_strides_(tensor, accesses);
-    Region& region = region_for(task, array);
-    region.bytes = std::max(region.bytes, array.count * size_of(tensor->type));
+    if (task.fetches_ahead) array.buffers = buffers_;
+    Region& region = task.fetches_ahead ? fetched_.emplace_back() : region_for(task, array);
+    region.bytes = std::max(region.bytes, array.count * array.buffers * size_of(tensor->type));
     region.tenants.push_back(tensor);
     result.arrays.emplace(tensor, std::move(array));
   }
 
   const passes::Kernel& kernel_;
+  int buffers_;
   const Target& target_;
   bool frugal_;  ///< saves memory at the price of more barriers
   StrideChooser choose_strides_;
   std::map<Tensor, Lifetime> lifetimes_;
   std::vector<Region> regions_;
+  std::vector<Region> fetched_;  ///< these are never free
   int now_ = 0;
   int last_barrier_ = 0;  ///< the step that it precedes
   bool has_waited_to_store_ = false;
@@ -160,10 +172,10 @@ class Allocator {
 
 }  // namespace
 
-Arrangement arrange(const passes::Kernel& kernel, const Schedule& schedule, const Target& target) {
-  Arrangement quick = std::move(Allocator(kernel, schedule, target, false).result);
-  if (quick.local_bytes <= target.local_bytes / 4) return quick;
-  Arrangement frugal = std::move(Allocator(kernel, schedule, target, true).result);
+Arrangement arrange(const Schedule& schedule, const Target& target) {
+  Arrangement quick = std::move(Allocator(schedule, target, schedule.depth_first).result);
+  if (schedule.depth_first || quick.local_bytes <= target.local_bytes / 4) return quick;
+  Arrangement frugal = std::move(Allocator(schedule, target, true).result);
   return frugal.local_bytes < quick.local_bytes ? frugal : quick;
 }
 

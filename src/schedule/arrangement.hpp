@@ -5,7 +5,7 @@
 #include <map>
 #include <vector>
 
-#include "schedule/schedule.hpp"
+#include "schedule/task.hpp"
 
 namespace ricci::schedule {
 
@@ -13,18 +13,12 @@ namespace ricci::schedule {
 struct LocalArray {
   std::vector<i64> strides;  ///< in entries; 0 for batch axes
   i64 element_stride = 0;
-  i64 count = 0;
+  i64 count = 0;  ///< of one buffer
+  int buffers = 1;
   bool has_padded_rows = false;  ///< a store of a row's last vector may run past the row
   i64 offset = 0;                ///< in bytes
   /// The array that it replaces, entry by entry, while the same step still reads that.
   Tensor replaces;
-};
-
-/// A stage, with its expressions in the form that the schedule asks for.
-struct Task : Stage {
-  Tensor expanded;
-  Exprs local_reads;           ///< of the kernel's other tensors
-  bool outlives_step = false;  ///< a later step takes its values from registers
 };
 
 /// Tasks that share one loop nest, and need nothing from other lanes. Those of one wave go point by point
@@ -34,6 +28,8 @@ struct Step {
   bool follows_barrier = false;
 
   const Layout& layout() const { return waves[0][0].layout; }
+  /// Such steps come first, and have one task each.
+  bool fetches_ahead() const { return waves[0][0].fetches_ahead; }
 };
 
 struct Arrangement {
@@ -42,10 +38,9 @@ struct Arrangement {
   i64 local_bytes = 0;
 };
 
-Arrangement arrange(const passes::Kernel& kernel, const Schedule& schedule, const Target& target);
+Arrangement arrange(const Schedule& schedule, const Target& target);
 
 /// The steps alone, before any barrier is known.
-std::vector<Step> order_steps(const passes::Kernel& kernel, const Schedule& schedule, const Target& target,
-                              bool depth_first);
+std::vector<Step> order_steps(const Schedule& schedule, const Target& target, bool depth_first);
 
 }  // namespace ricci::schedule

@@ -21,7 +21,8 @@ double size_of(const Exprs& roots, bool unrolled) {
 
 }  // namespace
 
-AxisRoles AxisRoles::of(Tensor tensor) {
+AxisRoles AxisRoles::of(Tensor tensor, const passes::Kernel& kernel) {
+  const auto part = kernel.part_axes.find(tensor);
   const std::vector<bool> batch = passes::batch_axes(tensor);
   const int rank = static_cast<int>(batch.size());
   const bool contracts = is_reduction(tensor) && tensor->body->operands[0]->extent;
@@ -29,7 +30,7 @@ AxisRoles AxisRoles::of(Tensor tensor) {
   AxisRoles roles;
   for (int axis = 0; axis < rank; ++axis) {
     const i64 extent = extent_of(tensor, axis);
-    if (batch[axis] || extent == 1) continue;
+    if (batch[axis] || extent == 1 || (part != kernel.part_axes.end() && part->second == axis)) continue;
     const bool precedes_batch = std::find(batch.begin() + axis, batch.end(), true) != batch.end();
     const bool is_component = precedes_batch || (roles.points.empty() && extent <= passes::most_components &&
                                                  extent < extent_of(tensor, rank - 1));

@@ -2,12 +2,13 @@
 
 #include <vector>
 
+#include "passes/memory.hpp"
 #include "schedule/layout.hpp"
 
 namespace ricci::schedule {
 
 /// What a tensor's local axes are for, judged from their extents and their use. Axes of extent 1 are left
-/// out.
+/// out, and so is one that goes to different blocks.
 struct AxisRoles {
   /// Short leading axes, and all that come before a batch axis.
   std::vector<int> components;
@@ -16,7 +17,7 @@ struct AxisRoles {
   /// Those along which a contraction uses the same data again, with other coefficients.
   std::vector<int> reused;
 
-  static AxisRoles of(Tensor tensor);
+  static AxisRoles of(Tensor tensor, const passes::Kernel& kernel);
 };
 
 using passes::is_reduction;

@@ -79,21 +79,44 @@ Stage make_stage(Tensor tensor, const AxisRoles& roles, const Axes& lanes, const
     if (extent > copies[axis]) stage.layout.digits.push_back({axis, extent / copies[axis], place});
     if (copies[axis] > 1) stage.layout.digits.push_back({axis, copies[axis], Place::Register});
   }
-  if (const auto product = MirroredProduct::match(tensor); product && stage.unrolls_sums)
-    stage.even_odd = stage.layout.is_in_registers(static_cast<int>(product->row->value.bits)) &&
-                     product->column->extent->value.bits >= shortest_even_odd && product->density() > 0.6;
+  stage.even_odd = gains_from_even_odd(stage);
   return stage;
 }
 
+Stage in_memory_order(Tensor tensor, const Schedule& schedule) {
+  const AxisRoles roles = AxisRoles::of(tensor, schedule.kernel);
+  const std::vector<bool> batch = passes::batch_axes(tensor);
+  Axes leading, trailing;
+  for (const int axis : joined(roles.components, roles.points))
+    (std::find(batch.begin() + axis, batch.end(), true) != batch.end() ? leading : trailing).push_back(axis);
+  const bool fills_lanes = count_of(tensor, trailing) * schedule.elements >= schedule.lanes;
+  const i64 rounds = ceil_div(count_of(tensor, trailing) * schedule.elements, schedule.lanes);
+  Stage stage =
+      make_stage(tensor, roles, {}, fills_lanes ? leading : Axes{}, rounds, code_budget(schedule.kernel, 1));
+  std::vector<Digit>& digits = stage.layout.digits;
+  std::erase_if(digits, [&](const Digit& digit) {
+    return !fills_lanes || std::ranges::count(trailing, digit.axis) > 0;
+  });
+  if (!fills_lanes && !leading.empty()) {
+    for (const int axis : leading) digits.push_back({axis, extent_of(tensor, axis), Place::Lane});
+    if (schedule.elements > 1) digits.push_back({element_axis, schedule.elements, Place::Lane});
+    stage.layout.loops_rounds = count_of(tensor, leading) > most_accumulators;
+  }
+  for (const int axis : trailing) digits.push_back({axis, extent_of(tensor, axis), Place::Lane});
+  stage.even_odd = false;
+  return stage;
+}
+
+bool gains_from_even_odd(const Stage& stage) {
+  const auto product = MirroredProduct::match(stage.tensor);
+  return product && stage.unrolls_sums &&
+         stage.layout.is_in_registers(static_cast<int>(product->row->value.bits)) &&
+         product->column->extent->value.bits >= shortest_even_odd && product->density() > 0.6;
+}
+
 Schedule choose(const passes::Kernel& kernel, const Target& target, const Recipe& recipe, int most_elements) {
-  if (!target.is_gpu()) return choose_for_cpu(kernel, target);
-  Schedule schedule = choose_for_gpu(
-      kernel, target, recipe.elements > 0 ? std::min(recipe.elements, most_elements) : most_elements);
-  if (recipe.registers > 0)
-    schedule.resident_blocks =
-        static_cast<int>(target.multiprocessor_registers / std::max(recipe.registers, 32) /
-                         round_up(schedule.lanes, target.warp_lanes));
-  return schedule;
+  return target.is_gpu() ? choose_for_gpu(kernel, target, recipe, most_elements)
+                         : choose_for_cpu(kernel, target, recipe);
 }
 
 }  // namespace ricci::schedule

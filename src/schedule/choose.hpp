@@ -8,8 +8,18 @@
 
 namespace ricci::schedule {
 
-Schedule choose_for_gpu(const passes::Kernel& kernel, const Target& target, int most_elements);
-Schedule choose_for_cpu(const passes::Kernel& kernel, const Target& target);
+Schedule choose_for_gpu(const passes::Kernel& kernel, const Target& target, const Recipe& recipe,
+                        int most_elements);
+Schedule choose_for_cpu(const passes::Kernel& kernel, const Target& target, const Recipe& recipe);
+
+/// The styles of a GPU, for a kernel that has its copies already.
+Schedule in_lines(const passes::Kernel& kernel, const Target& target, const Recipe& recipe,
+                  int most_elements);
+Schedule in_tiles(const passes::Kernel& kernel, const Target& target, const Recipe& recipe,
+                  int most_elements);
+
+/// How many blocks fit a multiprocessor if each thread has so many registers.
+int blocks_with_registers(int registers, int lanes, const Target& target);
 
 using Axes = std::vector<int>;
 
@@ -26,5 +36,11 @@ double code_budget(const passes::Kernel& kernel, int versions);
 /// loops.
 Stage make_stage(Tensor tensor, const AxisRoles& roles, const Axes& lanes, const Axes& unrolled, i64 rounds,
                  double budget);
+
+/// Lanes take the points of the block's elements in the order of memory.
+Stage in_memory_order(Tensor tensor, const Schedule& schedule);
+
+/// Whether even-odd applies to a stage whose layout and unrolling are settled, and pays.
+bool gains_from_even_odd(const Stage& stage);
 
 }  // namespace ricci::schedule

@@ -55,7 +55,7 @@ Stage stage_for(Tensor tensor, const AxisRoles& roles, const Axes& lanes, int wi
 
 }  // namespace
 
-Schedule choose_for_cpu(const passes::Kernel& kernel, const Target& target) {
+Schedule choose_for_cpu(const passes::Kernel& kernel, const Target& target, const Recipe& /*recipe*/) {
   constexpr i64 fewest_points_prefetched = 16;
   constexpr int bytes_in_flight = 8192;  // a core's bandwidth times the latency of memory, with some to spare
   const bool contracts = std::ranges::any_of(kernel.tensors, is_reduction);
@@ -63,12 +63,12 @@ Schedule choose_for_cpu(const passes::Kernel& kernel, const Target& target) {
   std::vector<Axes> rows;
   i64 longest_row = 1, most_points = 1;
   for (const Tensor tensor : kernel.tensors) {
-    const AxisRoles& own = roles.emplace_back(AxisRoles::of(tensor));
+    const AxisRoles& own = roles.emplace_back(AxisRoles::of(tensor, kernel));
     longest_row = std::max(longest_row, count_of(tensor, rows.emplace_back(row_of(tensor, own, contracts))));
     most_points = std::max(most_points, count_of(tensor, own.points));
   }
 
-  Schedule schedule{.lanes = target.vector_bytes / widest_entry(kernel)};
+  Schedule schedule{.kernel = kernel, .lanes = target.vector_bytes / widest_entry(kernel)};
   if (!kernel.batch().empty()) {
     if (longest_row < shortest_row && std::ranges::all_of(kernel.tensors, can_vectorise_across_elements))
       schedule.elements = schedule.lanes;

@@ -1,143 +1,68 @@
 #include <algorithm>
 
-#include "graph/build.hpp"
-#include "graph/rewrite.hpp"
 #include "schedule/choose.hpp"
+#include "schedule/parts.hpp"
+#include "schedule/staging.hpp"
+#include "schedule/tiling.hpp"
 
 namespace ricci::schedule {
 namespace {
 
-using passes::most_components;
-
-constexpr i64 usual_threads = 256;
-constexpr i64 most_threads = 512;
-constexpr i64 most_elements_per_thread = 4;
-constexpr i64 most_sums_at_once = 24;
-
-/// The lanes of one element that the kernel's reductions can keep busy; 0 if it has none.
-i64 lanes_for_reductions(const passes::Kernel& kernel, const std::vector<Axes>& lanes) {
-  if (std::ranges::none_of(kernel.tensors, is_reduction)) return 0;
-  i64 most = 0;
-  for (std::size_t t = 0; t < lanes.size(); ++t) {
-    const Tensor tensor = kernel.tensors[t];
-    const i64 count = count_of(tensor, lanes[t]);
-    if (tensor->body->reduces)
-      most = std::max(most, is_reduction(tensor) ? count : std::min(count, usual_threads));
+/// The style in which a thread holds a whole element. Only copies spread one over lanes.
+Schedule by_elements(const passes::Kernel& kernel, const Target& target, const Recipe& recipe,
+                     int most_elements) {
+  const int elements = std::min({recipe.elements > 0 ? recipe.elements : 4 * target.warp_lanes, most_elements,
+                                 target.max_block_threads});
+  Schedule schedule{kernel, elements, elements};
+  const bool spreads_inputs = recipe.copies == Recipe::Inputs || recipe.copies == Recipe::Both;
+  const bool spreads_outputs = recipe.copies == Recipe::Outputs || recipe.copies == Recipe::Both;
+  for (const Tensor tensor : kernel.tensors) {
+    const AxisRoles roles = AxisRoles::of(tensor, kernel);
+    const bool is_spread =
+        (spreads_inputs && copies_in(tensor, kernel)) || (spreads_outputs && copies_out(tensor, kernel));
+    schedule.stages.push_back(is_spread
+                                  ? in_memory_order(tensor, schedule)
+                                  : make_stage(tensor, roles, {},
+                                               joined(joined(roles.reused, roles.components), roles.points),
+                                               1, code_budget(kernel, 1)));
   }
-  return most;
+  return schedule;
 }
 
-/// As many of the last axes as there are lanes for, if they make at least `fewest` and are not scattered in
-/// memory. Otherwise all the axes, to be covered in rounds.
-Axes trailing_axes(Tensor tensor, const Axes& points, i64 fewest, i64 most) {
-  constexpr i64 sector_bytes = 32;
-  std::span<const int> trailing = points;
-  while (count_of(tensor, trailing) > most) trailing = trailing.subspan(1);
-  const i64 count = count_of(tensor, trailing);
-  return count >= fewest && count * size_of(tensor->type) >= sector_bytes
-             ? Axes(trailing.begin(), trailing.end())
-             : points;
-}
-
-/// Weighs idle lanes against large blocks, in which more threads wait at each barrier.
-int elements_per_block(i64 lanes_per_element, bool has_barriers, int most_elements, const Target& target) {
-  const i64 fewest_threads = has_barriers ? 2 * i64{target.warp_lanes} : usual_threads;
-  const double price_of_thread = has_barriers ? 1.0 / 600 : 0;
-  int best = 1;
-  double best_score = -1;
-  for (int elements = 1; elements <= most_elements && elements * lanes_per_element <= usual_threads;
-       ++elements) {
-    const i64 busy = elements * lanes_per_element;
-    const auto threads = static_cast<double>(std::max(round_up(busy, target.warp_lanes), fewest_threads));
-    const double score = static_cast<double>(busy) / threads - threads * price_of_thread;
-    if (score > best_score) std::tie(best, best_score) = std::pair(elements, score);
-  }
-  return best;
-}
-
-/// Whether a contraction takes its coefficients from memory, a load for each multiplication, and not from a
-/// table.
-bool loads_coefficients(Tensor tensor, const AxisRoles& roles) {
-  return !roles.reused.empty() && std::ranges::none_of(operands_of(tensor), passes::is_table);
-}
-
-/// Whether the stage waits for several arrays in global memory at each point, and has the registers to spare
-/// for keeping many loads in flight.
-bool streams(const Stage& stage, const passes::Kernel& kernel) {
-  constexpr i64 fewest_streams = 4, most_values_held = 40;
-  const auto is_stream = [&](Expr read) {
-    return kernel.sources.contains(read->tensor) && read->variables.size() == stage.tensor->domain.size();
-  };
-  const auto is_local = [&](Tensor operand) { return std::ranges::count(kernel.tensors, operand) > 0; };
-  const i64 held = stage.layout.count(Place::Register) *
-                   std::max<i64>(std::ranges::count_if(operands_of(stage.tensor), is_local), 1);
-  return !stage.tensor->body->reduces && held <= most_values_held &&
-         std::ranges::count_if(reads_of(stage.tensor), is_stream) >= fewest_streams;
+Recipe completed(Recipe recipe, const passes::Kernel& /*kernel*/, const Target& /*target*/) {
+  if (recipe.copies == 0 && recipe.pipeline >= Recipe::Double) recipe.copies = Recipe::Inputs;
+  return recipe;
 }
 
 }  // namespace
 
-Schedule choose_for_gpu(const passes::Kernel& kernel, const Target& target, int most_elements) {
-  std::vector<AxisRoles> roles;
-  std::vector<Axes> lanes;
-  bool shares_coefficients = false;
-  i64 elements_per_thread = 1;
-  for (const Tensor tensor : kernel.tensors) {
-    const AxisRoles& own = roles.emplace_back(AxisRoles::of(tensor));
-    lanes.push_back(without(own.points, own.reused));
-    shares_coefficients |= loads_coefficients(tensor, own);
-    if (lanes.back().empty() && !own.points.empty() &&
-        extent_of(tensor, own.points.back()) > most_components) {
-      // One matrix times a whole element has no lines to share out. So lanes take its rows, and each load of
-      // a coefficient serves several elements.
-      lanes.back() = {own.points.back()};
-      elements_per_thread = std::clamp<i64>(
-          most_sums_at_once * extent_of(tensor, own.points.back()) / count_of(tensor, own.reused), 1,
-          most_elements_per_thread);
+int blocks_with_registers(int registers, int lanes, const Target& target) {
+  constexpr int fewest_registers = 32, most_blocks = 32;
+  const i64 threads = target.multiprocessor_registers / std::max(registers, fewest_registers);
+  return static_cast<int>(std::clamp<i64>(threads / round_up(lanes, target.warp_lanes), 1, most_blocks));
+}
+
+Schedule choose_for_gpu(const passes::Kernel& original, const Target& target, const Recipe& wishes,
+                        int most_elements) {
+  const Recipe recipe = completed(wishes, original, target);
+  passes::Kernel kernel = original;
+  if (recipe.copies == Recipe::Inputs || recipe.copies == Recipe::Both) kernel = with_input_copies(kernel);
+  if (recipe.copies == Recipe::Outputs || recipe.copies == Recipe::Both) kernel = with_output_copies(kernel);
+  const bool has_elements = !kernel.batch().empty();
+  if (recipe.parts != Recipe::Together && has_elements) kernel.part_axes = find_parts(kernel);
+  const auto style = recipe.style == Recipe::Tiles                      ? in_tiles
+                     : recipe.style == Recipe::Elements && has_elements ? by_elements
+                                                                        : in_lines;
+  Schedule schedule = style(kernel, target, recipe, most_elements);
+
+  if (recipe.pipeline > Recipe::Off && has_elements) schedule.buffers = recipe.pipeline - Recipe::Off;
+  for (Stage& stage : schedule.stages)
+    if (schedule.buffers > 1 && why_not_ahead(stage.tensor, kernel, target).empty()) {
+      stage = in_memory_order(stage.tensor, schedule);
+      stage.fetches_ahead = true;
     }
-  }
-  i64 per_element = lanes_for_reductions(kernel, lanes);
-  const bool reduces = per_element > 0;
-  for (std::size_t t = 0; t < lanes.size(); ++t) {
-    const Tensor tensor = kernel.tensors[t];
-    if (is_reduction(tensor)) continue;
-    lanes[t] = reduces ? trailing_axes(tensor, lanes[t], ceil_div(per_element, 3), per_element)
-                       : trailing_axes(tensor, lanes[t], target.warp_lanes, usual_threads);
-    if (!reduces) per_element = std::max(per_element, std::min(count_of(tensor, lanes[t]), usual_threads));
-  }
-
-  Schedule schedule;
-  if (per_element == 1 && !reduces && widest_entry(kernel) < 8)
-    elements_per_thread = most_elements_per_thread;  // or too few bytes are in flight
-  elements_per_thread = kernel.batch().empty() ? 1 : std::min<i64>(elements_per_thread, most_elements);
-  // In two rounds, each load of a coefficient serves two lines of the element.
-  if (shares_coefficients && elements_per_thread == 1 && per_element >= 2 * i64{target.warp_lanes} &&
-      per_element % 2 == 0)
-    per_element /= 2;
-  else if (!kernel.batch().empty())
-    schedule.elements = elements_per_block(per_element, reduces,
-                                           most_elements / static_cast<int>(elements_per_thread), target);
-  schedule.lanes =
-      static_cast<int>(ceil_div(per_element, ceil_div(per_element, most_threads))) * schedule.elements;
-  schedule.elements *= static_cast<int>(elements_per_thread);
-
-  for (std::size_t t = 0; t < lanes.size(); ++t) {
-    const Tensor tensor = kernel.tensors[t];
-    const Axes unrolled = joined(joined(roles[t].reused, roles[t].components), roles[t].points);
-    const i64 rounds = ceil_div(count_of(tensor, lanes[t]) * schedule.elements, schedule.lanes);
-    Stage& stage = schedule.stages.emplace_back(
-        make_stage(tensor, roles[t], lanes[t], unrolled, rounds, code_budget(kernel, 1)));
-    stage.defers_stores = is_reduction(tensor);
-  }
-  if (reduces &&
-      std::ranges::any_of(schedule.stages, [&](const Stage& stage) { return streams(stage, kernel); })) {
-    // Left alone, compilers aim for many threads, which then have few loads in flight each and crowd out the
-    // cache.
-    constexpr int registers_per_thread = 128;
-    schedule.resident_blocks = static_cast<int>(target.multiprocessor_registers / registers_per_thread /
-                                                round_up(schedule.lanes, target.warp_lanes));
-    for (Stage& stage : schedule.stages) stage.defers_stores = true;
-  }
+  if (recipe.registers > 0)
+    schedule.resident_blocks = blocks_with_registers(recipe.registers, schedule.lanes, target);
   return schedule;
 }
 

@@ -40,20 +40,39 @@ bool Layout::is_in_registers(int axis) const {
       digits, [&](const Digit& digit) { return digit.axis != axis || digit.place == Place::Register; });
 }
 
-Exprs Layout::point(int rank, Expr lane, Expr turn, i64 copy) const {
+i64 Layout::cover(int axis) const {
+  i64 cover = 1;
+  for (const Digit& digit : digits)
+    if (digit.axis == axis) cover *= digit.extent;
+  return cover;
+}
+
+bool Layout::is_plain(Tensor tensor) const {
+  return std::ranges::all_of(digits, [&](const Digit& digit) {
+    return digit.axis != element_axis && cover(digit.axis) == constant(tensor->domain[digit.axis]);
+  });
+}
+
+Exprs Layout::digit_values(Expr lane, Expr turn, i64 copy) const {
   graph::Graph& graph = *lane->graph;
-  Exprs point(rank, graph.integer(0));
+  Exprs values(digits.size());
   std::array<Expr, 3> numbers{lane, turn, graph.integer(copy)};
   for (std::size_t d = digits.size(); d-- > 0;) {
     Expr& number = numbers.at(static_cast<std::size_t>(digits[d].place));
-    point[digits[d].axis] = point[digits[d].axis] + mod(number, graph.integer(digits[d].extent)) * weight(d);
+    values[d] = mod(number, graph.integer(digits[d].extent));
     number = floor_div(number, digits[d].extent);
   }
-  return point;
+  return values;
+}
+
+Expr Layout::coordinate(int axis, const Exprs& values, Expr start) const {
+  for (std::size_t d = digits.size(); d-- > 0;)
+    if (digits[d].axis == axis) start = start + values[d] * weight(d);
+  return start;
 }
 
 bool share_loops(const Layout& a, const Layout& b) {
-  return a.loops_rounds == b.loops_rounds &&
+  return a.loops_rounds == b.loops_rounds && a.cover(element_axis) == b.cover(element_axis) &&
          std::ranges::equal(spread_digits(a), spread_digits(b), [&](std::size_t i, std::size_t j) {
            return a.digits[i].place == b.digits[j].place && a.digits[i].extent == b.digits[j].extent;
          });
@@ -63,9 +82,12 @@ bool is_aligned(Expr read, const Layout& reader, const Layout& owner) {
   if (!share_loops(reader, owner)) return false;
   const auto theirs = spread_digits(owner), ours = spread_digits(reader);
   for (std::size_t d = 0; d < ours.size(); ++d) {
-    const int axis = owner.digits[theirs[d]].axis;
-    const Expr own_axis = read->graph->axis(reader.digits[ours[d]].axis, read->tensor->shape[axis]);
-    if (read->operands[axis] != own_axis || reader.weight(ours[d]) != owner.weight(theirs[d])) return false;
+    const int axis = owner.digits[theirs[d]].axis, own_axis = reader.digits[ours[d]].axis;
+    const bool is_same_axis =
+        axis == element_axis || own_axis == element_axis
+            ? axis == own_axis
+            : read->operands[axis] == read->graph->axis(own_axis, read->tensor->shape[axis]);
+    if (!is_same_axis || reader.weight(ours[d]) != owner.weight(theirs[d])) return false;
   }
   const std::vector<bool> batch = passes::batch_axes(read->tensor);
   const auto is_unrolled = [&](Expr variable) {
@@ -74,7 +96,8 @@ bool is_aligned(Expr read, const Layout& reader, const Layout& owner) {
            (constant(variable->extent) == 1 || std::ranges::count(reader.digits, axis, &Digit::axis) > 0);
   };
   for (int axis = 0; axis < read->tensor->rank(); ++axis) {
-    if (batch[axis] || !owner.is_in_registers(axis)) continue;
+    const bool is_part = owner.cover(axis) == 1 && constant(read->tensor->shape[axis]) != 1;
+    if (batch[axis] || is_part || !owner.is_in_registers(axis)) continue;
     const Expr subscript = read->operands[axis];
     if (subscript->variability != graph::Variability::Literal || subscript->reads || subscript->reduces ||
         !std::ranges::all_of(subscript->variables, is_unrolled))
@@ -87,8 +110,8 @@ std::string to_string(const Layout& layout) {
   constexpr std::array<std::string_view, 3> names{"lane", "serial", "register"};
   std::string text;
   for (const Digit& digit : layout.digits)
-    text +=
-        fmt::format(" i{}:{}={}", digit.axis, digit.extent, names.at(static_cast<std::size_t>(digit.place)));
+    text += fmt::format(" {}:{}={}", digit.axis == element_axis ? "e" : fmt::format("i{}", digit.axis),
+                        digit.extent, names.at(static_cast<std::size_t>(digit.place)));
   return layout.loops_rounds ? text + " loop-rounds" : text;
 }
 

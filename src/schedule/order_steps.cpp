@@ -2,32 +2,19 @@
 #include <limits>
 #include <set>
 
-#include "graph/build.hpp"
-#include "graph/rewrite.hpp"
 #include "schedule/arrangement.hpp"
 #include "schedule/axis_roles.hpp"
-#include "schedule/even_odd.hpp"
 
 namespace ricci::schedule {
 namespace {
-
-Tensor expand(const Stage& stage) {
-  const Tensor tensor = stage.tensor;
-  if (const auto product = stage.even_odd ? MirroredProduct::match(tensor) : std::nullopt)
-    return tensor->graph->map(tensor->shape, product->expand(), tensor->name);
-  if (!stage.unrolls_sums) return tensor;
-  graph::Rewriter unroll_sums([](Expr expr) {
-    return can_unroll(expr) ? unroll(expr->combine, expr->operands[0], expr->operands[2]) : expr;
-  });
-  return rebuild(tensor, std::ref(unroll_sums), tensor->base);
-}
 
 // Whether the layouts give the same jobs to the same axes, counting from the last.
 bool lie_alike(const Task& a, const Task& b) {
   const auto spread = [](const Task& task) {
     std::vector<Digit> digits = task.layout.digits;
     std::erase_if(digits, [](const Digit& digit) { return digit.place == Place::Register; });
-    for (Digit& digit : digits) digit.axis -= static_cast<int>(task.tensor->domain.size());
+    for (Digit& digit : digits)
+      digit.axis = digit.axis == element_axis ? 0 : digit.axis - static_cast<int>(task.tensor->domain.size());
     return digits;
   };
   return share_loops(a.layout, b.layout) && spread(a) == spread(b);
@@ -35,15 +22,15 @@ bool lie_alike(const Task& a, const Task& b) {
 
 class Orderer {
  public:
-  Orderer(const passes::Kernel& kernel, const Schedule& schedule) : kernel_(kernel) {
+  Orderer(const Schedule& schedule, const Target& target)
+      : kernel_(schedule.kernel), separates_results_(schedule.depth_first) {
     for (const Stage& stage : schedule.stages) {
-      Task task{stage, expand(stage)};
+      Task task(stage, kernel_, target);
       std::map<std::size_t, bool> operands;
-      for (const Expr read : reads_of(task.expanded)) {
-        const auto producer = std::ranges::find(tasks_, read->tensor, &Task::tensor);
-        if (producer == tasks_.end() || passes::is_table(read->tensor)) continue;
-        task.local_reads.push_back(read);
-        operands[producer - tasks_.begin()] |= !is_aligned(read, task.layout, producer->layout);
+      for (const LocalRead& read : task.local_reads) {
+        const auto producer = std::ranges::find(tasks_, read.read->tensor, &Task::tensor);
+        if (!producer->fetches_ahead)
+          operands[producer - tasks_.begin()] |= !task.is_aligned(read, producer->layout);
       }
       tasks_.push_back(std::move(task));
       operands_.push_back(std::move(operands));
@@ -58,7 +45,8 @@ class Orderer {
         phases_[t] = std::max(phases_[t], phases_[operand] + (converted ? 1 : 0));
   }
 
-  /// Where a loop nest ends a value's life in registers, a contraction waits for the nest that reads it.
+  /// A contraction waits for the step that reads it. That pays where a loop nest ends a value's life in
+  /// registers, and where a lane holds many points.
   void delay_contractions() {
     std::vector<int> latest(tasks_.size(), never);
     for (std::size_t t = tasks_.size(); t-- > 0;) {
@@ -78,7 +66,11 @@ class Orderer {
     for (std::size_t t = 0; t < tasks_.size(); ++t)
       if (kernel_.stored_last.contains(tasks_[t].tensor)) phases_[t] = never;
     std::set<std::size_t> waiting;
-    for (std::size_t t = 0; t < tasks_.size(); ++t) waiting.insert(t);
+    for (std::size_t t = 0; t < tasks_.size(); ++t)
+      if (tasks_[t].fetches_ahead)
+        steps_.push_back({{{tasks_[t]}}});
+      else
+        waiting.insert(t);
     while (!waiting.empty()) {
       const auto urgency = [&](std::size_t t) {
         const bool is_blocked =
@@ -98,16 +90,19 @@ class Orderer {
   bool joins_step(std::size_t t) const {
     if (in_step_.empty() || !lie_alike(tasks_[t], tasks_[in_step_[0]])) return false;
     if ((phases_[t] == never) != (phases_[in_step_[0]] == never)) return false;
+    if (separates_results_ && kernel_.destinations.contains(tasks_[in_step_.back()].tensor)) return false;
     return std::ranges::none_of(operands_[t], [&](auto operand) {
       return operand.second && std::ranges::count(in_step_, operand.first) > 0;
     });
   }
 
   static bool joins_wave(const Task& task, const std::vector<Task>& wave) {
-    if (task.layout != wave[0].layout || task.tensor->domain != wave[0].tensor->domain) return false;
-    return std::ranges::all_of(task.local_reads, [&](Expr read) {
-      return std::ranges::count(wave, read->tensor, &Task::tensor) == 0 ||
-             (passes::is_pointwise(read, task.tensor) && !task.expanded->body->reduces);
+    if (task.layout != wave[0].layout || task.tensor->domain != wave[0].tensor->domain || task.uses_mma ||
+        wave[0].uses_mma)
+      return false;
+    return std::ranges::all_of(task.local_reads, [&](const LocalRead& local) {
+      return std::ranges::count(wave, local.read->tensor, &Task::tensor) == 0 ||
+             (passes::is_pointwise(local.read, task.tensor) && !task.expanded->body->reduces);
     });
   }
 
@@ -123,6 +118,7 @@ class Orderer {
   }
 
   const passes::Kernel& kernel_;
+  bool separates_results_;
   std::vector<Task> tasks_;
   std::vector<std::map<std::size_t, bool>>
       operands_;  ///< for each task, its operands and whether they are converted
@@ -133,11 +129,11 @@ class Orderer {
 
 }  // namespace
 
-std::vector<Step> order_steps(const passes::Kernel& kernel, const Schedule& schedule, const Target& target,
-                              bool depth_first) {
-  Orderer orderer(kernel, schedule);
+std::vector<Step> order_steps(const Schedule& schedule, const Target& target, bool depth_first) {
+  Orderer orderer(schedule, target);
   orderer.assign_earliest_phases();
-  if (!target.is_gpu()) orderer.delay_contractions();
+  if (!target.is_gpu() || std::ranges::any_of(schedule.stages, &Stage::uses_mma))
+    orderer.delay_contractions();
   if (depth_first) orderer.follow_kernel_order();
   return orderer.steps();
 }

@@ -16,10 +16,23 @@ struct Recipe {
     Tiles,      ///< contractions go tile by tile: on tensor cores, or in a CPU's registers
     Elements,   ///< a lane holds a whole element
   };
+  /// Which arrays pass through local memory, so that they are read or written in whole lines.
+  enum Copies : int { Neither = 1, Inputs, Outputs, Both };
+  enum Pipeline : int {
+    Off = 1,
+    Persistent,  ///< blocks take elements again and again
+    Double,      ///< and fetch their inputs one turn ahead
+    Triple,      ///< or two
+  };
+  enum Parts : int { Together = 1, Apart };
   int style = 0;
-  int elements = 0;
-  int registers = 0;
-  int buffers = 0;
+  int elements = 0;   ///< in a block
+  int work = 0;       ///< the lines, elements or rows of tiles that a lane has in hand at once
+  int warps = 0;      ///< that share one element's tiles
+  int registers = 0;  ///< for each thread, at most
+  int copies = 0;
+  int pipeline = 0;
+  int parts = 0;  ///< whether independent parts of an element go to different blocks
 
   bool operator==(const Recipe&) const = default;
 };

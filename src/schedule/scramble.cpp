@@ -4,6 +4,7 @@
 #include "schedule/axis_roles.hpp"
 #include "schedule/even_odd.hpp"
 #include "schedule/schedule.hpp"
+#include "schedule/tile_product.hpp"
 
 namespace ricci::schedule {
 namespace {
@@ -16,17 +17,29 @@ class Scrambler {
 
   i64 below(i64 bound) { return static_cast<i64>(random_() % bound); }
 
-  Layout layout(Tensor tensor, bool may_use_lanes, const Target& target) {
-    const AxisRoles roles = AxisRoles::of(tensor);
+  Recipe recipe() {
+    Recipe recipe;
+    for (const Knob& knob : knobs())
+      if (below(3) != 0) recipe.*knob.field = static_cast<int>(below(knob.words.empty() ? 4 : knob.most + 1));
+    recipe.elements *= below(2) == 0 ? 1 : 16;
+    recipe.registers *= 64;
+    return recipe;
+  }
+
+  /// Its digits of the slot cover `elements`.
+  Layout layout(Tensor tensor, const AxisRoles& roles, i64 elements, bool may_use_lanes,
+                const Target& target) {
     Layout layout;
-    for (const auto& axes : {roles.components, roles.points})
+    for (const auto& axes : {roles.components, roles.points, {element_axis}})
       for (const int axis : axes) {
-        const i64 extent = extent_of(tensor, axis);
+        const i64 extent =
+            axis == element_axis ? elements : extent_of(tensor, axis) + (below(4) == 0 ? below(3) : 0);
         i64 minor = 1 + below(extent);
         while (extent % minor != 0) ++minor;
         for (const i64 part : {extent / minor, minor}) {
           auto place = static_cast<Place>(below(3));
-          const bool has_lanes = may_use_lanes && (target.is_gpu() || can_vectorise(tensor, axis));
+          const bool has_lanes =
+              may_use_lanes && (target.is_gpu() || (axis != element_axis && can_vectorise(tensor, axis)));
           if (place == Place::Lane && !has_lanes) place = Place::Serial;
           if (place == Place::Register && layout.count(place) * part > most_copies) place = Place::Serial;
           const auto at = layout.digits.begin() + below(static_cast<i64>(layout.digits.size()) + 1);
@@ -34,6 +47,28 @@ class Scrambler {
         }
       }
     return layout;
+  }
+
+  /// Any two axes as a tile, in any order of significance, if tensor cores can do the sum that way.
+  void try_tiles(Stage& stage, const Schedule& schedule, const Target& target) {
+    const AxisRoles roles = AxisRoles::of(stage.tensor, schedule.kernel);
+    std::vector<int> axes = roles.points;
+    axes.insert(axes.end(), roles.components.begin(), roles.components.end());
+    if (schedule.elements % 8 == 0) axes.push_back(element_axis);
+    if (axes.size() < 2 || schedule.lanes % target.warp_lanes != 0) return;
+    std::shuffle(axes.begin(), axes.end(), random_);
+    Layout layout;
+    for (const int axis : axes) {
+      const i64 rest = axis == element_axis ? 1
+                                            : ceil_div(extent_of(stage.tensor, axis),
+                                                       axis == axes[0] || axis == axes[1] ? 8 : 1);
+      auto place = static_cast<Place>(below(3));
+      if (place == Place::Register && layout.count(place) * rest > most_copies) place = Place::Serial;
+      if (rest > 1) layout.digits.push_back({axis, rest, place});
+    }
+    layout.digits.insert(layout.digits.end(), {{axes[0], 8, Place::Lane}, {axes[1], 4, Place::Lane}});
+    layout.digits.insert(layout.digits.end() - below(2), {axes[1], 2, Place::Register});
+    if (why_no_mma(stage.tensor, layout, target).empty()) stage.layout = layout;
   }
 
  private:
@@ -44,27 +79,39 @@ class Scrambler {
 
 Schedule scramble(const passes::Kernel& kernel, const Target& target, int most_elements, std::uint64_t seed) {
   Scrambler scrambler(seed);
-  Schedule schedule = choose(kernel, target, {}, most_elements);
-  if (target.is_gpu() && scrambler.below(2) == 0) {
+  Schedule schedule =
+      choose(kernel, target, scrambler.below(2) == 0 || most_elements == 1 ? Recipe{} : scrambler.recipe(),
+             most_elements);
+  const auto has_slot_digits = [](const Stage& stage) { return stage.layout.cover(element_axis) > 1; };
+  if (target.is_gpu() && scrambler.below(2) == 0 && std::ranges::none_of(schedule.stages, has_slot_digits)) {
     schedule.elements =
-        kernel.batch().empty() ? 1 : static_cast<int>(1 + scrambler.below(std::min(most_elements, 5)));
-    schedule.lanes = static_cast<int>(1 + scrambler.below(96));
+        kernel.batch().empty() ? 1 : static_cast<int>(1 + scrambler.below(std::min(most_elements, 8)));
+    schedule.lanes = static_cast<int>(scrambler.below(2) == 0 ? 1 + scrambler.below(96)
+                                                              : target.warp_lanes * (1 + scrambler.below(3)));
   }
-  const bool may_use_lanes = target.is_gpu() || schedule.elements == 1;
+  if (scrambler.below(4) == 0) schedule.depth_first = !schedule.depth_first;
+  const bool may_use_lanes = target.is_gpu() || !schedule.has_elements_in_lanes();
   for (std::size_t s = 0; s < schedule.stages.size(); ++s) {
     Stage& stage = schedule.stages[s];
     // Equal layouts, and the usual ones, are what lets values stay in registers and share memory.
-    const i64 style = scrambler.below(3);
+    const AxisRoles roles = AxisRoles::of(stage.tensor, schedule.kernel);
+    const i64 style = scrambler.below(4);
     const Stage& earlier = schedule.stages[scrambler.below(static_cast<i64>(s) + 1)];
-    if (style == 0) stage.layout = scrambler.layout(stage.tensor, may_use_lanes, target);
-    if (style == 1 && target.is_gpu() && earlier.tensor->domain == stage.tensor->domain)
+    const bool covers_elements = target.is_gpu() ? scrambler.below(3) == 0 : may_use_lanes;
+    if (style == 0)
+      stage.layout = scrambler.layout(stage.tensor, roles, covers_elements ? schedule.elements : 1,
+                                      may_use_lanes, target);
+    if (style == 1 && target.is_gpu() && earlier.tensor->domain == stage.tensor->domain &&
+        schedule.kernel.part_axes.empty())
       stage.layout = earlier.layout;
-    const i64 rounds = ceil_div(stage.layout.count(Place::Lane) * schedule.elements, schedule.lanes);
+    if (style == 2 && target.is_gpu()) scrambler.try_tiles(stage, schedule, target);
+    const i64 rounds = ceil_div(stage.layout.lanes_for(schedule.elements), schedule.lanes);
     stage.layout.loops_rounds = rounds > 4 || (rounds > 1 && scrambler.below(2) == 0);
     stage.unrolls_sums = stage.unrolls_sums && scrambler.below(4) != 0;
     stage.defers_stores = !stage.tensor->collides && scrambler.below(2) == 0;
-
-    stage.even_odd = MirroredProduct::match(stage.tensor) && scrambler.below(2) == 0;
+    stage.uses_mma = why_no_mma(stage.tensor, stage.layout, target).empty() &&
+                     schedule.lanes % target.warp_lanes == 0 && scrambler.below(8) != 0;
+    stage.even_odd = !stage.uses_mma && MirroredProduct::match(stage.tensor) && scrambler.below(2) == 0;
   }
   return schedule;
 }

@@ -3,10 +3,9 @@
 #include <algorithm>
 #include <array>
 #include <bit>
+#include <numeric>
 #include <utility>
 
-#include "graph/build.hpp"
-#include "graph/linear.hpp"
 #include "schedule/axis_roles.hpp"
 
 namespace ricci::schedule {
@@ -15,8 +14,8 @@ namespace {
 constexpr int most_banks = 64;
 constexpr i64 most_lanes_counted = 256;
 
-std::vector<int> local_axes(Tensor tensor) {
-  const AxisRoles roles = AxisRoles::of(tensor);
+std::vector<int> local_axes(Tensor tensor, const Schedule& schedule) {
+  const AxisRoles roles = AxisRoles::of(tensor, schedule.kernel);
   std::vector<int> axes = roles.components;
   axes.insert(axes.end(), roles.points.begin(), roles.points.end());
   return axes;
@@ -64,13 +63,10 @@ class BankModel {
       for (i64 lane = period; lane < std::min(period * times, most_lanes_counted); ++lane)
         addresses_.push_back(addresses_[lane - period] + step);
     };
-    for (auto digit = pattern.rbegin(); digit != pattern.rend(); ++digit) {
-      i64 step = 0;
-      for (std::size_t axis = 0; axis < array.strides.size(); ++axis)
-        step += (*digit)[axis + 1] * array.strides[axis];
-      repeat(digit->front(), step);
-    }
-    repeat(elements, array.element_stride);
+    for (auto digit = pattern.digits.rbegin(); digit != pattern.digits.rend(); ++digit)
+      repeat(digit->extent, std::inner_product(array.strides.begin(), array.strides.end(),
+                                               digit->steps.begin(), digit->slots * array.element_stride));
+    repeat(elements / pattern.elements, pattern.elements * array.element_stride);
   }
 
   // Lanes that ask for the same address are served together.
@@ -90,10 +86,10 @@ class BankModel {
   std::vector<i64> addresses_;
 };
 
-LocalArray avoid_conflicts(Tensor tensor, const std::set<LanePattern>& accesses, int elements,
-                           const Target& target) {
+LocalArray avoid_conflicts(Tensor tensor, std::vector<int> axes, const std::set<LanePattern>& accesses,
+                           int elements, const Target& target) {
   BankModel model(tensor, accesses, target);
-  std::vector<int> axes = local_axes(tensor);
+
   LocalArray best = lay_out(tensor, axes, {});
   const i64 largest = best.element_stride + best.element_stride / 4;
   i64 fewest = model.conflicts(best, 1, most_lanes_counted * std::ssize(accesses));
@@ -126,38 +122,27 @@ LocalArray avoid_conflicts(Tensor tensor, const std::set<LanePattern>& accesses,
 }
 
 LocalArray for_vectors(Tensor tensor, const std::set<LanePattern>& accesses, const Schedule& schedule) {
-  const std::vector<int> axes = local_axes(tensor);
-  const auto is_along_rows = [&](const LanePattern& pattern) { return pattern.size() <= 1; };
-  const bool pads = schedule.elements == 1 && !axes.empty() && std::ranges::all_of(accesses, is_along_rows);
+  const std::vector<int> axes = local_axes(tensor, schedule);
+  const auto is_along_rows = [&](const LanePattern& pattern) { return pattern.digits.size() <= 1; };
+  const bool interleaves = schedule.has_elements_in_lanes();
+  const bool pads = !interleaves && !axes.empty() && std::ranges::all_of(accesses, is_along_rows);
   const i64 row = pads ? extent_of(tensor, axes.back()) : 0;
   const i64 padded = row < schedule.lanes ? static_cast<i64>(std::bit_ceil<std::uint64_t>(row))
                                           : round_up(row, schedule.lanes);
-  LocalArray array = lay_out(tensor, axes, {pads ? padded - row : 0, 0}, schedule.elements);
+  LocalArray array = lay_out(tensor, axes, {pads ? padded - row : 0, 0}, interleaves ? schedule.elements : 1);
   array.has_padded_rows = pads;
-  array.count = std::exchange(array.element_stride, 1);
+  array.count =
+      interleaves ? std::exchange(array.element_stride, 1) : array.element_stride * schedule.elements;
   return array;
 }
 
 }  // namespace
 
-LanePattern lane_pattern(std::span<const Expr> subscripts, const Task& task) {
-  LanePattern pattern;
-  for (std::size_t d = 0; d < task.layout.digits.size(); ++d) {
-    const Digit& digit = task.layout.digits[d];
-    if (digit.place != Place::Lane) continue;
-    const Expr axis = task.tensor->graph->axis(digit.axis, task.tensor->domain[digit.axis]);
-    pattern.push_back({digit.extent});
-    for (const Expr subscript : subscripts)
-      pattern.back().push_back(graph::Linear::of(subscript).factor_of(axis) % most_lanes_counted *
-                               task.layout.weight(d));
-  }
-  return pattern;
-}
-
 LocalArray StrideChooser::operator()(Tensor tensor, const std::set<LanePattern>& accesses) {
   if (!target_.is_gpu()) return for_vectors(tensor, accesses, schedule_);
-  const auto [entry, is_new] = known_.try_emplace({tensor->shape, tensor->type, accesses});
-  if (is_new) entry->second = avoid_conflicts(tensor, accesses, schedule_.elements, target_);
+  const std::vector<int> axes = local_axes(tensor, schedule_);
+  const auto [entry, is_new] = known_.try_emplace({tensor->shape, axes, tensor->type, accesses});
+  if (is_new) entry->second = avoid_conflicts(tensor, axes, accesses, schedule_.elements, target_);
   return entry->second;
 }
 

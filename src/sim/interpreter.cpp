@@ -1,6 +1,7 @@
 // Interprets a block with all its threads in lockstep. Each instruction runs once, for the active threads.
 #include <algorithm>
 #include <cmath>
+#include <deque>
 #include <iterator>
 #include <limits>
 #include <numeric>
@@ -48,22 +49,31 @@ bool fits(double value, Type type) {
 
 class Interpreter {
  public:
-  Interpreter(const loops::Function& function, void* const* operands, Memory& memory)
+  Interpreter(const loops::Function& function, void* const* operands, Memory& memory, i64 blocks)
       : function_(function),
         operands_(operands),
         memory_(memory),
         registers_(function.values.size()),
-        everyone_(function.threads) {
+        everyone_(function.threads),
+        blocks_(blocks),
+        fetches_(function.threads) {
     std::iota(everyone_.begin(), everyone_.end(), 0);
   }
 
   void run_block(i64 block) {
     block_ = block;
     memory_.start_block(block);
+    for (auto& groups : fetches_) groups.assign(1, {});
     run(function_.body, everyone_);
   }
 
  private:
+  struct Fetch {
+    int buffer = 0;
+    i64 entry = 0;
+    Scalar value;
+  };
+
   void run(const loops::Body& body, const Threads& active) {
     if (active.empty()) return;
     for (const auto& instruction : body) run(instruction, active);
@@ -87,9 +97,16 @@ class Interpreter {
       case Kind::If: return run(step.body, where(argument(step, 0), active));
       case Kind::Barrier: return meet(active);
       case Kind::Report: return report(step, active);
+      case Kind::BlockEnd: return registers_[step.result].set_uniform({blocks_});
+      case Kind::Fetch: return fetch(step, active);
+      case Kind::Commit:
+        for (const int thread : active) fetches_[thread].emplace_back();
+        return;
+      case Kind::Await: return await(step.immediate, active);
+      case Kind::Mma: return multiply(step, active);
+      case Kind::Fence:
       case Kind::Prefetch:
       case Kind::Comment: return;
-      case Kind::BlockEnd:
       case Kind::Lanes:
       case Kind::Broadcast: bug(fmt::format("{} has an instruction that only CPUs run", function_.name));
     }
@@ -140,6 +157,44 @@ class Interpreter {
     for (const int thread : active)
       if (guard[thread].bits != 0)
         memory_.store(step.buffer, index[thread].bits + step.immediate, thread, value[thread]);
+  }
+
+  // The entry may change at any time from now until the Await.
+  void fetch(const Instruction& step, const Threads& active) {
+    for (const int thread : where(guard_of(step), active)) {
+      const Fetch fetch{step.buffer, argument(step, 0)[thread].bits + step.immediate,
+                        memory_.load(step.source, argument(step, 2)[thread].bits, thread)};
+      memory_.invalidate(fetch.buffer, fetch.entry, thread);
+      fetches_[thread].back().push_back(fetch);
+    }
+  }
+
+  void await(i64 pending, const Threads& active) {
+    for (const int thread : active)
+      for (auto& groups = fetches_[thread]; std::ssize(groups) > pending + 1; groups.pop_front())
+        for (const Fetch& fetch : groups.front())
+          memory_.store(fetch.buffer, fetch.entry, thread, fetch.value);
+  }
+
+  // From the PTX manual's fragments of mma.m8n8k4 and mma.m16n8k4 with .f64.
+  void multiply(const Instruction& step, const Threads& active) {
+    constexpr int warp = 32, depth = 4;
+    const auto halves = static_cast<std::size_t>(step.immediate);
+    for (std::size_t i = 0; i < active.size(); i += warp)
+      if (active[i] % warp != 0 || i + warp > active.size() || active[i + warp - 1] != active[i] + warp - 1)
+        memory_.fault(active[i], "reaches an MMA without the rest of its warp");
+    for (std::size_t c = 0; c < 2 * halves; ++c) {
+      const Register &a = argument(step, c / 2), &b = argument(step, halves),
+                     sum = argument(step, halves + 1 + c);
+      set(step.arguments[halves + 1 + c], active, [&](int thread) {
+        const int lane = thread % warp, first = thread - lane, row = lane >> 2,
+                  column = lane % 4 * 2 + static_cast<int>(c & 1);
+        double total = sum[thread].real();
+        for (int k = 0; k < depth; ++k)
+          total = std::fma(a[first + row * 4 + k].real(), b[first + column * 4 + k].real(), total);
+        return Scalar::of_real(total);
+      });
+    }
   }
 
   void repeat_for(const Instruction& step, Threads active) {
@@ -211,7 +266,10 @@ class Interpreter {
   const Register zero_{Scalar{0}};
   const Register true_{Scalar{1}};
   Threads everyone_;
+  i64 blocks_;
   i64 block_ = 0;
+  /// For each thread, its groups of unfinished Fetches. The last is still open.
+  std::vector<std::deque<std::vector<Fetch>>> fetches_;
 };
 
 }  // namespace
@@ -223,7 +281,7 @@ void run(const loops::Function& function, void* const* operands, i64 blocks,
   ensure(std::ranges::all_of(function.values, [](loops::ValueType value) { return value.lanes == 1; }),
          "a GPU function has no SIMD vectors");
   Memory memory(function, operands, allocations, warp_lanes);
-  Interpreter interpreter(function, operands, memory);
+  Interpreter interpreter(function, operands, memory, blocks);
   for (i64 block = 0; block < blocks; ++block) interpreter.run_block(block);
 }
 

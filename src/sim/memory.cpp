@@ -89,6 +89,11 @@ void Memory::store(int buffer, i64 entry, int thread, Scalar value) {
   store_scalar(target, 0, place.buffer.type, value);
 }
 
+void Memory::invalidate(int buffer, i64 entry, int thread) {
+  store(buffer, entry, thread, {});
+  for_each_cell(locate(buffer, entry, thread, "writes"), [](Cell& cell) { cell.writes = {}; });
+}
+
 void Memory::report(int buffer, i64 check, i64 subscript) {
   constexpr i64 low_bits = (i64{1} << runtime::failure_bits) - 1;
   auto* status = static_cast<i64*>(pointer_to(bases_[buffer]));

@@ -19,6 +19,8 @@ class Memory {
 
   Scalar load(int buffer, i64 entry, int thread);
   void store(int buffer, i64 entry, int thread, Scalar value);
+  /// A store of no known value, after which the entry counts as uninitialised.
+  void invalidate(int buffer, i64 entry, int thread);
   /// Records a failed check in the status buffer, unless one is there already.
   void report(int buffer, i64 check, i64 subscript);
 

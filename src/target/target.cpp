@@ -59,6 +59,13 @@ int shared_bytes(int capability) {
   // clang-format on
 }
 
+/// Other cards run these instructions no faster than their few FP64 units.
+std::vector<MmaAtom> atoms_of(int capability) {
+  if (capability == 80) return {{8, 8, 4}};
+  if (capability == 90 || capability == 100) return {{8, 8, 4}, {16, 8, 4}};
+  return {};
+}
+
 Target cuda(std::string_view architecture) {
   int capability = 0;
   if (architecture.starts_with("sm_"))
@@ -73,6 +80,8 @@ Target cuda(std::string_view architecture) {
           .multiprocessor_registers = 65536,
           .shared_banks = 32,
           .parameter_bytes = 4096,
+          .copies_asynchronously = capability >= 80,
+          .atoms = atoms_of(capability),
           .local_bytes = shared_bytes(capability)};
 }
 
@@ -82,6 +91,7 @@ Target simulator(std::string_view lanes) {
   target.kind = Target::Kind::Sim;
   target.architecture = lanes;
   target.warp_lanes = lanes == "32" ? 32 : 64;
+  if (target.warp_lanes != 32) target.atoms.clear();
   return target;
 }
 

@@ -2,8 +2,19 @@
 
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace ricci {
+
+/// A tensor-core instruction on f64: a warp adds a `rows` x `depth` matrix times a `depth` x `columns` one to
+/// its accumulators. Lane g * depth + q gives entries (g, q) of the first and (q, g) of the second, and holds
+/// columns / depth adjacent sums of row g. Where there are more rows than values of g, each lane does that
+/// for several.
+struct MmaAtom {
+  int rows = 0;
+  int columns = 0;
+  int depth = 0;
+};
 
 /// What the compiler knows about the machine that it generates code for.
 struct Target {
@@ -22,6 +33,9 @@ struct Target {
   int multiprocessor_registers = 0;
   int shared_banks = 0;  ///< each four bytes wide
   int parameter_bytes = 0;
+  bool copies_asynchronously = false;  ///< from global to shared memory
+  /// The first has one row for each group of lanes. Any others differ from it in their rows alone.
+  std::vector<MmaAtom> atoms;
 
   /// The most memory that one block may have to itself: shared memory on a GPU, scratch memory on a CPU.
   int local_bytes = 0;

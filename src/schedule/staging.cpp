@@ -1,0 +1,104 @@
+#include "schedule/staging.hpp"
+
+#include <algorithm>
+
+#include "graph/build.hpp"
+#include "graph/rewrite.hpp"
+
+namespace ricci::schedule {
+namespace {
+
+using passes::Kernel;
+
+double local_points(const Exprs& variables) {
+  double points = 1;
+  for (const Expr variable : variables)
+    if (passes::is_short_variable(variable)) points *= passes::extent_of(variable);
+  return points;
+}
+
+std::set<Tensor> inputs_worth_copying(const Kernel& kernel) {
+  std::map<Tensor, double> entries_read;
+  for (const Tensor reader : kernel.tensors)
+    for (const Expr read : copies_in(reader, kernel) ? Exprs{} : reads_of(reader))
+      if (kernel.sources.contains(read->tensor) && passes::stays_in_element(read, reader, read->tensor))
+        entries_read[read->tensor] += local_points(read->variables);
+  std::set<Tensor> inputs;
+  for (const auto& [input, entries] : entries_read) {
+    if (kernel.overwrites(kernel.sources.at(input)) ||
+        2 * entries < local_points(input->graph->axes(input->shape)))
+      continue;
+    const Tensor copy = passes::copy_of(input);
+    if (!kernel.sources.contains(copy) && !kernel.destinations.contains(copy)) inputs.insert(input);
+  }
+  return inputs;
+}
+
+}  // namespace
+
+bool copies_in(Tensor tensor, const Kernel& kernel) {
+  return !tensor->base && tensor->body->op == Op::Read && kernel.sources.contains(tensor->body->tensor);
+}
+
+bool copies_out(Tensor tensor, const Kernel& kernel) {
+  return tensor->body->op == Op::Read && kernel.computes(tensor->body->tensor) &&
+         kernel.destinations.contains(tensor);
+}
+
+Kernel with_input_copies(const Kernel& kernel) {
+  if (kernel.batch().empty() || kernel.sort_count || kernel.tensors[0]->collides) return kernel;
+  const std::set<Tensor> inputs = inputs_worth_copying(kernel);
+  Kernel result = kernel;
+  result.tensors.clear();
+  result.destinations.clear();
+  result.stored_last.clear();
+  const auto add = [&](Tensor tensor) {
+    if (!result.computes(tensor)) result.tensors.push_back(tensor);
+    return tensor;
+  };
+  std::map<Tensor, Tensor> successors;
+  for (const Tensor tensor : kernel.tensors) {
+    graph::Rewriter redirect([&](Expr expr) {
+      if (expr->op != Op::Read) return expr;
+      const bool is_copied = inputs.contains(expr->tensor) && !copies_in(tensor, kernel) &&
+                             passes::stays_in_element(expr, tensor, expr->tensor);
+      if (!is_copied && !successors.contains(expr->tensor)) return expr;
+      return read(is_copied ? add(passes::copy_of(expr->tensor)) : successors.at(expr->tensor),
+                  {expr->subscripts().begin(), expr->subscripts().end()}, expr->guard());
+    });
+    const Tensor successor = rebuild(tensor, std::ref(redirect), tensor->base);
+    // Interning may give two tensors one identity, and then one could not keep its own turn and storage.
+    if (kernel.sources.contains(successor) || (result.computes(successor) && !copies_in(tensor, kernel)))
+      return kernel;
+    successors[tensor] = add(successor);
+    if (kernel.destinations.contains(tensor)) result.destinations[successor] = kernel.destinations.at(tensor);
+    if (kernel.stored_last.contains(tensor)) result.stored_last.insert(successor);
+  }
+  return result;
+}
+
+Kernel with_output_copies(const Kernel& kernel) {
+  Kernel result = kernel;
+  for (const auto& [tensor, storages] : kernel.destinations) {
+    if (tensor->base || copies_out(tensor, kernel) || copies_in(tensor, kernel)) continue;
+    const Tensor copy = passes::copy_of(tensor);
+    if (kernel.computes(copy) || kernel.sources.contains(copy)) continue;
+    result.tensors.insert(std::ranges::find(result.tensors, tensor) + 1, copy);
+    result.destinations.erase(tensor);
+    result.destinations[copy] = storages;
+  }
+  return result;
+}
+
+std::string_view why_not_ahead(Tensor tensor, const Kernel& kernel, const Target& target) {
+  if (!target.copies_asynchronously) return "the target has no asynchronous copies";
+  const auto is_own = [&](Tensor operand) { return kernel.computes(operand); };
+  if (!copies_in(tensor, kernel) || !is_true(tensor->body->guard()) || tensor->body->reduces ||
+      tensor->body->variables.empty() || std::ranges::any_of(operands_of(tensor), is_own) ||
+      kernel.destinations.contains(tensor))
+    return "it is not a plain copy from global to shared memory";
+  if (size_of(tensor->type) < 4) return "its entries are smaller than four bytes";
+  return {};
+}
+
+}  // namespace ricci::schedule

@@ -1,0 +1,164 @@
+// The GPU style in which all tensors lie as the accumulators of tensor cores do.
+#include <algorithm>
+
+#include "graph/rewrite.hpp"
+#include "schedule/choose.hpp"
+#include "schedule/staging.hpp"
+#include "schedule/tile_product.hpp"
+#include "schedule/tiling.hpp"
+
+namespace ricci::schedule {
+namespace {
+
+constexpr i64 most_copies = 128;
+constexpr double most_unrolled_instructions = 1024;
+
+/// How the warps of a block share the tiles.
+struct Grid {
+  i64 row_warps = 1;
+  i64 column_warps = 1;
+  i64 row_tiles = 1;  ///< for each warp, where the rows are elements
+};
+
+Grid grid_for(const Tiling& tiling, const Recipe& recipe, const Target& target) {
+  const MmaAtom& atom = target.atoms[0];
+  const i64 warps = std::min(std::max(recipe.warps, 1), target.max_block_threads / target.warp_lanes);
+  const i64 row_tiles = ceil_div(tiling.rows, atom.rows),
+            column_tiles = ceil_div(tiling.columns, atom.columns);
+  if (tiling.rows_are_elements) return {1, std::min(warps, column_tiles), 2 * i64{std::max(recipe.work, 1)}};
+  // The fewest tiles for the busiest warp, and then the fewest loads for them.
+  Grid best;
+  const auto burden = [&](const Grid& grid) {
+    const i64 rows = ceil_div(row_tiles, grid.row_warps), columns = ceil_div(column_tiles, grid.column_warps);
+    return std::tuple(rows * columns, rows + columns, grid.row_warps * grid.column_warps);
+  };
+  for (i64 across = 1; across <= warps; ++across)
+    for (i64 down = 1; down * across <= warps; ++down)
+      if (const Grid grid{down, across}; burden(grid) < burden(best)) best = grid;
+  return best;
+}
+
+Layout tile_layout(Tensor tensor, const AxisRoles& roles, int rows, int columns, const Grid& grid,
+                   const MmaAtom& atom) {
+  const i64 row_tiles =
+      rows == element_axis ? grid.row_tiles : ceil_div(extent_of(tensor, rows), grid.row_warps * atom.rows);
+  const i64 column_tiles = ceil_div(extent_of(tensor, columns), grid.column_warps * atom.columns),
+            pair = atom.columns / atom.depth;
+  Layout layout;
+  const auto add = [&](int axis, i64 extent, Place place) {
+    if (extent > 1) layout.digits.push_back({axis, extent, place});
+  };
+  i64 copies = row_tiles * column_tiles * pair;
+  const auto add_others = [&](const Axes& axes) {
+    for (const int axis : without(axes, {rows, columns})) {
+      const bool fits = copies * extent_of(tensor, axis) <= most_copies;
+      add(axis, extent_of(tensor, axis), fits ? Place::Register : Place::Serial);
+      if (fits) copies *= extent_of(tensor, axis);
+    }
+  };
+  const Place tiles = copies <= most_copies ? Place::Register : Place::Serial;
+  add(rows, grid.row_warps, Place::Lane);
+  add(columns, grid.column_warps, Place::Lane);
+  add_others(roles.points);
+  add(columns, column_tiles, tiles);
+  add(rows, row_tiles, Place::Register);
+  add(columns, pair, Place::Register);
+  add_others(roles.components);
+  add(rows, atom.rows, Place::Lane);
+  add(columns, atom.depth, Place::Lane);
+  return layout;
+}
+
+double terms_of(const TileProduct& product, i64 depth) {
+  double terms =
+      static_cast<double>(round_up(static_cast<i64>(passes::extent_of(product.indices.back())), depth));
+  for (std::size_t i = 0; i + 1 < product.indices.size(); ++i) terms *= passes::extent_of(product.indices[i]);
+  return terms;
+}
+
+}  // namespace
+
+std::optional<std::pair<int, int>> Tiling::axes_of(const AxisRoles& roles) const {
+  const Axes& points = roles.points;
+  if (points.size() < (rows_are_elements ? 1U : 2U)) return std::nullopt;
+  return std::pair(rows_are_elements ? element_axis : points[points.size() - 2], points.back());
+}
+
+std::optional<Tiling> Tiling::find(const passes::Kernel& kernel, const Target& target) {
+  std::optional<Tiling> best;
+  if (target.atoms.empty()) return best;
+  const MmaAtom& atom = target.atoms[0];
+  for (const bool rows_are_elements : {false, true}) {
+    Tiling tiling{rows_are_elements};
+    for (const Tensor tensor :
+         rows_are_elements&& kernel.batch().empty() ? std::vector<Tensor>{} : kernel.tensors) {
+      const AxisRoles roles = AxisRoles::of(tensor, kernel);
+      const auto axes = tiling.axes_of(roles);
+      const auto product = axes ? TileProduct::match(tensor, axes->first, axes->second) : std::nullopt;
+      if (!axes || !product) continue;
+      const i64 rows = rows_are_elements ? 1 : extent_of(tensor, axes->first),
+                columns = extent_of(tensor, axes->second);
+
+      const auto points = static_cast<double>(count_of(tensor, joined(roles.points, roles.components)));
+      const auto area = static_cast<double>((rows_are_elements ? 1 : round_up(rows, atom.rows)) *
+                                            round_up(columns, atom.columns));
+      tiling.rows = std::max(tiling.rows, rows);
+      tiling.columns = std::max(tiling.columns, columns);
+      tiling.useful += points * terms_of(*product, 1);
+      tiling.padded += points * area / static_cast<double>(rows * columns) * terms_of(*product, atom.depth);
+    }
+    // Useful work, weighted by its share of all the work.
+    const auto merit = [](const Tiling& one) { return one.useful * one.useful / one.padded; };
+    if (tiling.useful > 0 && (!best || merit(tiling) > merit(*best))) best = tiling;
+  }
+  return best;
+}
+
+Schedule in_tiles(const passes::Kernel& kernel, const Target& target, const Recipe& recipe,
+                  int most_elements) {
+  const std::optional<Tiling> tiling = Tiling::find(kernel, target);
+  if (!tiling) return in_lines(kernel, target, recipe, most_elements);
+  const MmaAtom& atom = target.atoms[0];
+  const Grid grid = grid_for(*tiling, recipe, target);
+  const i64 group_elements = tiling->rows_are_elements ? grid.row_tiles * atom.rows : 1;
+  const i64 group_lanes = grid.row_warps * grid.column_warps * target.warp_lanes;
+  const i64 groups = kernel.batch().empty()
+                         ? 1
+                         : std::clamp<i64>(std::min(recipe.elements, most_elements) / group_elements, 1,
+                                           target.max_block_threads / group_lanes);
+  Schedule schedule{kernel, static_cast<int>(groups * group_lanes),
+                    static_cast<int>(groups * group_elements)};
+
+  const double budget = code_budget(kernel, 1);
+  const bool spreads_inputs = recipe.copies == Recipe::Inputs || recipe.copies == Recipe::Both;
+  const bool spreads_outputs = recipe.copies == Recipe::Outputs || recipe.copies == Recipe::Both;
+  double table_entries = 0;
+  for (const Tensor tensor : kernel.tensors) {
+    const AxisRoles roles = AxisRoles::of(tensor, kernel);
+    const auto axes = tiling->axes_of(roles);
+    if (!axes || (spreads_inputs && copies_in(tensor, kernel)) ||
+        (spreads_outputs && copies_out(tensor, kernel))) {
+      schedule.stages.push_back(in_memory_order(tensor, schedule));
+      continue;
+    }
+    Stage& stage = schedule.stages.emplace_back(
+        Stage{tensor, tile_layout(tensor, roles, axes->first, axes->second, grid, atom)});
+    const auto copies = static_cast<double>(stage.layout.count(Place::Register));
+    if (const auto product = TileProduct::match(tensor, axes->first, axes->second)) {
+      const double instructions = copies * terms_of(*product, atom.depth) / atom.columns;
+      stage.uses_mma = true;
+      stage.unrolls_sums = product->can_unroll() && instructions <= most_unrolled_instructions;
+      if (tiling->rows_are_elements)
+        table_entries = std::max(table_entries, instructions / static_cast<double>(grid.row_tiles));
+    } else {
+      stage.unrolls_sums = tensor->body->reduces && size_of_point(tensor, true) * copies <= budget;
+      stage.even_odd = gains_from_even_odd(stage);
+    }
+  }
+  constexpr double most_table_entries_held = 48;
+  schedule.depth_first = (tiling->rows_are_elements && kernel.destinations.size() > 1) ||
+                         (recipe.pipeline > Recipe::Off && table_entries > most_table_entries_held);
+  return schedule;
+}
+
+}  // namespace ricci::schedule

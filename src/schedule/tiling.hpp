@@ -1,0 +1,28 @@
+// Which way tensor cores could go through a kernel.
+#pragma once
+
+#include <optional>
+
+#include "schedule/axis_roles.hpp"
+#include "target/target.hpp"
+
+namespace ricci::schedule {
+
+/// The columns of a tile are each tensor's last axis. Its rows are the axis before, or else the elements.
+struct Tiling {
+  bool rows_are_elements = false;
+  /// The most that any tensor with a sum in tiles has.
+  i64 rows = 1;
+  i64 columns = 1;
+  /// The multiplications of one element that tensor cores would do, without and with their padding.
+  double useful = 0;
+  double padded = 0;
+
+  /// None if no sum of the kernel can go in tiles.
+  static std::optional<Tiling> find(const passes::Kernel& kernel, const Target& target);
+
+  /// The axes of the rows and the columns; none for a tensor with too few.
+  std::optional<std::pair<int, int>> axes_of(const AxisRoles& roles) const;
+};
+
+}  // namespace ricci::schedule
