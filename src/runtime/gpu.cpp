@@ -99,7 +99,7 @@ class GpuQueue final : public Queue {
 
 class GpuCode final : public Code {
  public:
-  GpuCode(Context& context, const std::string& image, const Plan& plan, int processors) : context_(context) {
+  GpuCode(Context& context, const std::string& image, const Plan& plan, int device) : context_(context) {
     constexpr int shared_bytes_without_asking = 48 << 10;
     const GpuDriver& driver = context.driver();
     module_ = context.outlasting_work(
@@ -116,7 +116,9 @@ class GpuCode final : public Code {
         context.call("size the grid of " + launch.function, driver.resident_blocks, &resident, function,
                      launch.threads, static_cast<std::size_t>(launch.local_bytes));
       functions_.push_back({function,
-                            resident > 0 ? i64{resident} * processors : std::numeric_limits<i64>::max(),
+                            resident > 0
+                                ? i64{resident} * driver.attribute(driver.processors_attribute, device)
+                                : std::numeric_limits<i64>::max(),
                             static_cast<unsigned>(launch.threads), static_cast<unsigned>(launch.local_bytes),
                             "launch " + launch.function});
     }
@@ -203,8 +205,7 @@ class GpuBackend final : public Backend {
   }
 
   std::unique_ptr<Code> load(const Plan& plan) override {
-    return std::make_unique<GpuCode>(context_, driver_.image_of(plan.source, target()), plan,
-                                     driver_.attribute(driver_.processors_attribute, device_));
+    return std::make_unique<GpuCode>(context_, driver_.image_of(plan.source, target()), plan, device_);
   }
 
  private:
