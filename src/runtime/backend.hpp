@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "ricci/view.hpp"
+#include "runtime/blas.hpp"
 #include "runtime/plan.hpp"
 #include "target/target.hpp"
 
@@ -122,6 +123,10 @@ class Backend {
 
   /// Compiles Plan::source, or finds it in the cache.
   virtual std::unique_ptr<Code> load(const Plan& plan) = 0;
+
+  /// Needs Target::has_blas, and device memory of workspace_bytes() that no other queue uses.
+  virtual void multiply(const Gemm& gemm, void* workspace, Queue& queue) = 0;
+  virtual i64 workspace_bytes() const { return 0; }
 
  private:
   Target target_;

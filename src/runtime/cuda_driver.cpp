@@ -13,6 +13,7 @@ Target target_of(int device) {
   target.warp_lanes = ask(warp_size);
   target.max_block_threads = ask(block_threads);
   target.local_bytes = ask(opt_in_shared_bytes);
+  target.has_blas = has_cublas;
   return target;
 }
 
@@ -44,6 +45,8 @@ GpuDriver load() {
   SharedLibrary library("libcuda.so.1");
   library.pin();
   GpuDriver driver{.copy_rows = copy_rows,
+                   .create_blas = create_cublas,
+                   .multiply = multiply_by_cublas,
                    .cache_bytes_attribute = 38,
                    .processors_attribute = 16,
                    .processor_threads_attribute = 39,

@@ -208,12 +208,27 @@ class GpuBackend final : public Backend {
     return std::make_unique<GpuCode>(context_, driver_.image_of(plan.source, target()), plan, device_);
   }
 
+  void multiply(const Gemm& gemm, void* workspace, Queue& queue) override {
+    const std::lock_guard lock(blas_mutex_);
+    int status = 0;
+    context_.call("multiply matrices", [&] {
+      if (blas_ == nullptr) status = driver_.create_blas(&blas_);
+      if (status == 0) status = driver_.multiply(blas_, queue.handle(), workspace, workspace_bytes(), &gemm);
+      return 0;
+    });
+    if (status != 0) fail("the GPU's BLAS failed with status {}; RICCI_BLAS=off does without it", status);
+  }
+  // What NVIDIA recommends for Hopper, and more than for the earlier GPUs.
+  i64 workspace_bytes() const override { return 32 << 20; }
+
  private:
   const GpuDriver& driver_;
   int device_;
   Context context_;
   std::string name_;
   std::shared_ptr<Queue> queue_;
+  std::mutex blas_mutex_;
+  Handle blas_ = nullptr;  ///< Ricci's own, so the host program's handles keep their streams and modes
 };
 
 }  // namespace

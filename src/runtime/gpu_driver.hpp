@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <string>
 
+#include "runtime/blas.hpp"
 #include "target/target.hpp"
 
 namespace ricci::runtime {
@@ -53,6 +54,10 @@ struct GpuDriver {
   Result (*launch)(Handle function, unsigned grid_x, unsigned grid_y, unsigned grid_z, unsigned block_x,
                    unsigned block_y, unsigned block_z, unsigned shared_bytes, Handle stream, void** operands,
                    void** extra);
+
+  // The vendor's BLAS, whose results are not the driver's.
+  int (*create_blas)(Handle*);
+  int (*multiply)(Handle blas, Handle stream, void* workspace, std::size_t workspace_bytes, const Gemm*);
 
   // The vendor's numbers for the attributes and flags that Ricci uses.
   int cache_bytes_attribute;

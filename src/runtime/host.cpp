@@ -114,6 +114,9 @@ class HostBackend final : public Backend {
   }
 
   std::unique_ptr<Code> load(const Plan& plan) override { return load_cpu_code(plan, target()); }
+  void multiply(const Gemm& gemm, void* /*workspace*/, Queue& /*queue*/) override {
+    multiply_by_openblas(gemm, threads());
+  }
 
  private:
   int threads_;
@@ -126,7 +129,9 @@ class HostBackend final : public Backend {
 
 std::unique_ptr<Backend> open_host(const Target& target, int threads) {
   if (!target.runs_on_this_processor()) fail("this processor cannot run code for {}", target.name());
-  return std::make_unique<HostBackend>(target, threads);
+  Target present = target;
+  if (target.kind == Target::Kind::Cpu) present.has_blas = has_openblas;
+  return std::make_unique<HostBackend>(present, threads);
 }
 
 }  // namespace ricci::runtime

@@ -45,7 +45,10 @@ Launcher::Launcher(const Executable& executable, const Request& request, std::sh
 
 void Launcher::add_steps(const Plan& plan) {
   i64 scratch_bytes = 0;
-  for (std::size_t index = 0; index < plan.launches.size(); ++index) {
+  for (std::size_t index = 0; index <= plan.launches.size(); ++index) {
+    for (const LibraryCall& call : plan.library_calls)
+      if (call.launches_before == index) add_step(call);
+    if (index == plan.launches.size()) break;
     const Launch& launch = plan.launches[index];
     Step step{.dispatch = {.launch = index, .blocks = launch.blocks.evaluate(frame_.sizes)},
               .once = launch.once};
@@ -63,6 +66,16 @@ void Launcher::add_steps(const Plan& plan) {
   }
   void* scratch = scratch_bytes > 0 ? allocate(scratch_bytes) : nullptr;
   for (Step& step : steps_) step.dispatch.scratch = scratch;
+}
+
+void Launcher::add_step(const LibraryCall& call) {
+  Gemm gemm = call.product.converted([&](const Formula& number) { return number.evaluate(frame_.sizes); },
+                                     [&](const Operand& array) { return address_of(array); });
+  if (gemm.m <= 0 || gemm.n <= 0 || gemm.batch <= 0) return;
+  // An empty sum gives zeros, but libraries check the strides of its empty operands all the same.
+  if (gemm.k == 0) gemm.a.line_stride = gemm.b.line_stride = std::max(gemm.m, gemm.n);
+  if (blas_workspace_ == nullptr) blas_workspace_ = allocate(queue_->backend().workspace_bytes());
+  steps_.push_back({.gemm = gemm});
 }
 
 void* Launcher::address_of(const Operand& operand) {
@@ -111,7 +124,12 @@ void Launcher::run() {
   const int failures = status_ ? status_->failures() : 0;
   for (Step& step : steps_) {
     if (step.once && once_at_failures_ == failures) continue;
-    if (step.sort_count)
+    if (step.gemm)
+      queue_->backend().multiply(
+          step.gemm->converted([](i64 number) { return number; },
+                               [](void* pointer) { return *static_cast<void**>(pointer); }),
+          blas_workspace_, *queue_);
+    else if (step.sort_count)
       run_sort(step);
     else
       code_->run(step.dispatch, frame_, *queue_);

@@ -35,6 +35,8 @@ class Launcher {
     Dispatch dispatch;
     bool once = false;
     std::optional<i64> sort_count;
+    /// In place of the dispatch. Each array is the address of a pointer.
+    std::optional<Gemm> gemm;
   };
   /// A number that an operand takes from a parameter's view.
   struct Derived {
@@ -43,6 +45,7 @@ class Launcher {
   };
 
   void add_steps(const Plan& plan);
+  void add_step(const LibraryCall& call);
   void* address_of(const Operand& operand);
   void refresh(Derived& derived) const;
   void run_sort(Step& step);
@@ -53,6 +56,7 @@ class Launcher {
   Frame frame_;
   std::vector<Step> steps_;
   std::vector<Memory> memory_;
+  void* blas_workspace_ = nullptr;
   std::shared_ptr<Status> status_;
   /// The status's count of failures when the `once` launches last ran; they run again to report again.
   std::optional<int> once_at_failures_;

@@ -3,13 +3,11 @@
 #include <memory>
 
 #include "runtime/cache.hpp"
-#include "runtime/system.hpp"
+#include "runtime/cuda_toolkit.hpp"
 #include "support/fail.hpp"
 
 namespace ricci::runtime {
 namespace {
-
-namespace fs = std::filesystem;
 
 struct Nvrtc {
   using Result = int;  ///< 0 for success
@@ -30,39 +28,8 @@ struct Nvrtc {
   }
 };
 
-/// An empty path stands for the loader's own search.
-std::vector<fs::path> library_folders() {
-  std::vector<fs::path> folders;
-  const auto add_toolkit = [&](const fs::path& root) {
-    if (!root.empty()) folders.insert(folders.end(), {root / "lib64", root / "lib"});
-  };
-  add_toolkit(environment("CUDA_HOME"));
-  folders.emplace_back();
-  add_toolkit("/usr/local/cuda");
-  return folders;
-}
-
-/// NVRTC opens its built-ins by name, which finds nothing outside the loader's path unless they are loaded.
-void preload_builtins(const fs::path& folder, const std::string& version) {
-  std::error_code error;
-  for (const fs::path& file : fs::directory_iterator(folder, error))
-    if (file.filename().string().starts_with("libnvrtc-builtins.so" + version))
-      return SharedLibrary(file).pin();
-}
-
 SharedLibrary open_library() {
-  for (const fs::path& folder : library_folders()) {
-    for (const std::string version : {".13", ".12", ""}) {
-      try {
-        SharedLibrary library(folder / ("libnvrtc.so" + version));
-        preload_builtins(folder, version);
-        library.pin();
-        return library;
-      } catch (const Error&) {
-        continue;
-      }
-    }
-  }
+  if (auto library = open_toolkit_library("libnvrtc", "libnvrtc-builtins")) return std::move(*library);
   fail("a CUDA kernel that is not in the cache needs libnvrtc.so: install it, or set CUDA_HOME");
 }
 

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "runtime/formula.hpp"
+#include "runtime/matrix_product.hpp"
 
 namespace ricci::runtime {
 
@@ -54,6 +55,12 @@ struct Launch {
   Formula sort_count;
 };
 
+/// Work for the device's BLAS. Its arrays are parameters, temporaries or tables.
+struct LibraryCall {
+  MatrixProduct<Formula, Operand> product;
+  std::size_t launches_before = 0;
+};
+
 using CpuFunction = void (*)(void* const* operands, i64 first_block, i64 end_block, void* scratch);
 
 /// What a call must satisfy, and what it delivers besides its parameters.
@@ -93,6 +100,7 @@ struct Plan {
   std::vector<Formula>
       temporary_bytes;           ///< each is aligned to 64 bytes, and keeps its contents between calls
   std::vector<Launch> launches;  ///< in order
+  std::vector<LibraryCall> library_calls;  ///< in order
 };
 
 }  // namespace ricci::runtime

@@ -40,6 +40,9 @@ struct Target {
   /// The most memory that one block may have to itself: shared memory on a GPU, scratch memory on a CPU.
   int local_bytes = 0;
 
+  /// Whether the device has a BLAS; null where there is no device. Asking loads the library, which is slow.
+  bool (*has_blas)() = nullptr;
+
   /// Whether kernels run as blocks of threads.
   bool is_gpu() const { return kind == Kind::Cuda || kind == Kind::Sim; }
   std::string name() const;
