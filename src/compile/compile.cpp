@@ -127,7 +127,9 @@ Compilation compile(graph::Program program, const runtime::Signature& signature,
   const passes::Purposes purposes = passes::split_reductions(program, target);
   passes::inline_maps(program, purposes, target);
   passes::separate_outputs(program);
-  std::vector<passes::Group> groups = passes::partition(program);
+  passes::tile_permutations(program);
+  const passes::LibraryCalls calls = passes::split_large_contractions(program, specialisation, target);
+  std::vector<passes::Group> groups = passes::partition(program, calls);
 
   const Target limits = with_scrambled_limits(target, options.scramble);
   while (true) {
@@ -148,6 +150,8 @@ Compilation compile(graph::Program program, const runtime::Signature& signature,
     if (target.kind != Target::Kind::Sim) result.plan.source = emit::print(result.functions, target);
     for (const graph::Expr bytes : memory.temporary_bytes)
       result.plan.temporary_bytes.push_back(formula_of(bytes));
+    for (const passes::LibraryCall& call : memory.library_calls)
+      result.plan.library_calls.push_back(call.for_plan(result.tables));
     for (const graph::Tensor table : result.tables)
       result.plan.tables.push_back({table->type, volume(*program.graph, table->shape)->value.bits});
     return result;

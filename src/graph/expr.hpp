@@ -111,6 +111,7 @@ struct TensorNode {
   Expr guard;
   std::optional<Op> combine;  ///< Add, Mul, Min or Max, in the domain's order; none to overwrite
   bool collides = false;      ///< several points may be combined into one entry
+  bool covers = false;        ///< each entry is written exactly once, so the base is never seen
 
   // The rest is no part of a tensor's identity.
   Graph* graph = nullptr;
@@ -160,7 +161,7 @@ class Graph {
   Tensor input(TensorNode description);
   /// The body's only free variables are axes(shape). Equal maps are one tensor, under the first name.
   Tensor map(Exprs shape, Expr body, std::string name = {});
-  /// Takes `base`, `domain`, `targets`, `guard`, `body`, `combine`, `collides` and `name` from the
+  /// Takes `base`, `domain`, `targets`, `guard`, `body`, `combine`, `collides`, `covers` and `name` from the
   /// description.
   Tensor scatter(TensorNode description);
   Tensor sort(Tensor keys);

@@ -26,11 +26,13 @@ std::pair<bool, double> weight_of(Expr operand) {
   return {operand->variability > graph::Variability::Const, values};
 }
 
-std::vector<bool> batch_axes(Tensor tensor) {
-  std::vector<bool> batch(tensor->domain.size());
+std::vector<bool> batch_axes(Tensor tensor) { return batch_axes(tensor->domain); }
+
+std::vector<bool> batch_axes(const Exprs& domain) {
+  std::vector<bool> batch(domain.size());
   double points = 1;
   for (std::size_t axis = batch.size(); axis-- > 0;) {
-    const Expr extent = tensor->domain[axis];
+    const Expr extent = domain[axis];
     if (is_short(extent)) points *= static_cast<double>(extent->value.bits);
     batch[axis] = !is_short(extent) || points > most_local_points;
   }

@@ -27,6 +27,7 @@ std::pair<bool, double> weight_of(Expr operand);
 /// For each axis of the tensor's domain, whether it is a batch axis. One point of the batch axes is an
 /// *element*; the other axes are *local* to it.
 std::vector<bool> batch_axes(Tensor tensor);
+std::vector<bool> batch_axes(const Exprs& domain);
 /// The entries of `values`, one for each axis of the domain, that belong to batch axes.
 Exprs batch_part(Tensor tensor, std::span<const Expr> values);
 /// Whether `read`, in the body of `reader`, stays in the reader's element of an array laid out like `array`.

@@ -46,7 +46,8 @@ Kernel alone(Tensor tensor, Storage destination) {
 class Planner {
  public:
   Planner(const graph::Program& program, const std::vector<Group>& groups,
-          const runtime::Specialisation& specialisation) {
+          const runtime::Specialisation& specialisation)
+      : specialisation_(specialisation) {
     for (std::size_t number = 0; number < groups.size(); ++number)
       for (const Tensor tensor : groups[number].tensors)
         for (const Tensor operand : operands_of(tensor)) {
@@ -60,7 +61,7 @@ class Planner {
     for (const auto& [parameter, value] : program.outputs) {
       const Storage own{Storage::Kind::Parameter, parameter};
       // Updates in place need their base to be there already.
-      for (Tensor tensor = value; tensor; tensor = tensor->base) {
+      for (Tensor tensor = value; tensor; tensor = tensor->covers ? Tensor{} : tensor->base) {
         if (tensor != value && (last_use_[tensor] == forever || wishes_.contains(tensor))) break;
         wishes_[tensor].push_back(own);
       }
@@ -128,7 +129,11 @@ class Planner {
         if (reader->base == old && reader != writer) return Overwrite::No;
         for (const Expr read : reads_of(reader)) {
           if (read->tensor != old) continue;
-          if (writer->base) {
+          if (writer->covers) {
+            if (reader != writer || old->shape != writer->shape ||
+                !std::ranges::equal(read->subscripts(), writer->targets))
+              return Overwrite::No;
+          } else if (writer->base) {
             if (reader != writer || old != writer->base || !reads_no_other_update(read, writer))
               return Overwrite::No;
           } else if (reader != writer || !is_pointwise(read, writer)) {
@@ -165,7 +170,17 @@ class Planner {
     return copy;
   }
 
+  // For a tensor that is written whole, and to one place only.
+  Storage place_once(Tensor tensor, const Group& group) {
+    for (const Storage wish : wishes_[tensor])
+      if ((!group.product || is_packed(wish.index, specialisation_)) &&
+          can_overwrite(wish, tensor, group) == Overwrite::Directly)
+        return wish;
+    return temporary(tensor, false);
+  }
+
   Storage place_scatter(Tensor scatter, const Group& group) {
+    if (scatter->covers) return place_once(scatter, group);
     const std::vector<Storage>& wishes = wishes_[scatter];
     if (places_.contains(scatter->base))
       for (const Storage held : places_.at(scatter->base)) {
@@ -187,7 +202,16 @@ class Planner {
     settle(sort, places_.at(sort->base)[0]);
   }
 
+  void add_library_call(const Group& group) {
+    const MatrixProduct& product = *group.product;
+    settle(product.c.array, place_once(product.c.array, group));
+    LibraryCall& call = plan.library_calls.emplace_back(LibraryCall{product, {}, plan.kernels.size()});
+    for (const Tensor array : {product.a.array, product.b.array, product.c.array})
+      if (!is_table(array)) call.places.emplace(array, places_.at(array)[0]);
+  }
+
   void add(const Group& group) {
+    if (group.product) return add_library_call(group);
     if (group.tensors[0]->kind == TensorNode::Kind::Sort) return add_sort(group.tensors[0], group.once);
     Kernel kernel{group};
     for (const Tensor tensor : group.tensors) {
@@ -201,6 +225,7 @@ class Planner {
     emit(std::move(kernel));
   }
 
+  const runtime::Specialisation& specialisation_;
   int now_ = 0;  ///< the number of the group being placed
   std::map<Tensor, int> last_use_;
   std::map<Tensor, std::vector<Storage>> places_;
@@ -216,6 +241,15 @@ bool Kernel::computes(Tensor tensor) const { return std::ranges::count(tensors, 
 bool Kernel::overwrites(Storage storage) const {
   return std::ranges::any_of(
       destinations, [&](const auto& written) { return std::ranges::count(written.second, storage) > 0; });
+}
+
+runtime::LibraryCall LibraryCall::for_plan(std::vector<Tensor>& tables) const {
+  const auto operand_for = [&](Tensor array) {
+    if (!is_table(array)) return places.at(array);
+    if (std::ranges::count(tables, array) == 0) tables.push_back(array);
+    return Storage{Storage::Kind::Table, static_cast<int>(std::ranges::find(tables, array) - tables.begin())};
+  };
+  return {product.converted(graph::formula_of, operand_for), kernels_before};
 }
 
 void separate_outputs(graph::Program& program) {

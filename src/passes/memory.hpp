@@ -32,9 +32,19 @@ struct Kernel : Group {
   bool overwrites(Storage storage) const;
 };
 
+struct LibraryCall {
+  MatrixProduct product;
+  std::map<Tensor, Storage> places;  ///< of its arrays, but for tables
+  std::size_t kernels_before = 0;
+
+  /// The call as a plan holds it. The tables that it reads are added to `tables`, unless they are there.
+  runtime::LibraryCall for_plan(std::vector<Tensor>& tables) const;
+};
+
 struct MemoryPlan {
   std::vector<Kernel> kernels;
   std::vector<int> origins;  ///< for each kernel, the group that it serves
+  std::vector<LibraryCall> library_calls;
   Exprs temporary_bytes;
 };
 

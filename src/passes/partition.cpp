@@ -26,15 +26,17 @@ struct Vertex {
   int level = 0;
 };
 
-bool runs_alone(Tensor tensor) { return tensor->kind == TensorNode::Kind::Sort || tensor->collides; }
+bool runs_alone(Tensor tensor, const LibraryCalls& calls) {
+  return tensor->kind == TensorNode::Kind::Sort || tensor->collides || calls.contains(tensor);
+}
 
-std::vector<Vertex> vertices_of(const graph::Program& program) {
+std::vector<Vertex> vertices_of(const graph::Program& program, const LibraryCalls& calls) {
   const std::vector<Tensor> roots = program.roots(), order = topological_order(roots);
   std::unordered_set<Tensor> needed(roots.begin(), roots.end()), plans_updates;
   for (auto tensor = order.rbegin(); tensor != order.rend(); ++tensor) {
     if (!needed.contains(*tensor)) continue;
     for (const Tensor operand : operands_of(*tensor))
-      if (!is_table(operand)) needed.insert(operand);
+      if (!is_table(operand) && !((*tensor)->covers && operand == (*tensor)->base)) needed.insert(operand);
     if ((*tensor)->kind == TensorNode::Kind::Sort) plans_updates.insert({*tensor, (*tensor)->base});
     if ((*tensor)->body && (*tensor)->body->op == Op::Search) plans_updates.insert(*tensor);
   }
@@ -47,9 +49,9 @@ std::vector<Vertex> vertices_of(const graph::Program& program) {
     if (numbers.contains(tensor->base)) vertex.operands.push_back({numbers.at(tensor->base), true});
     for (const Expr read : reads_of(tensor)) {
       if (!numbers.contains(read->tensor) || is_table(read->tensor)) continue;
-      const bool fuses = read->tensor->kind == TensorNode::Kind::Map && !runs_alone(tensor) &&
-                         !plans_updates.contains(read->tensor) && !plans_updates.contains(tensor) &&
-                         stays_in_element(read, tensor, read->tensor);
+      const bool fuses = read->tensor->kind == TensorNode::Kind::Map && !runs_alone(tensor, calls) &&
+                         !runs_alone(read->tensor, calls) && !plans_updates.contains(read->tensor) &&
+                         !plans_updates.contains(tensor) && stays_in_element(read, tensor, read->tensor);
       vertex.operands.push_back({numbers.at(read->tensor), !fuses});
     }
     // Other data that never changes, such as geometry, is cheaper to compute again than to store.
@@ -79,15 +81,15 @@ void assign_levels(std::vector<Vertex>& vertices) {
 
 }  // namespace
 
-std::vector<Group> partition(const graph::Program& program) {
-  std::vector<Vertex> vertices = vertices_of(program);
+std::vector<Group> partition(const graph::Program& program, const LibraryCalls& calls) {
+  std::vector<Vertex> vertices = vertices_of(program, calls);
   assign_levels(vertices);
   std::map<std::tuple<int, Exprs, bool, int>, std::vector<Tensor>> members;
   for (const Vertex& vertex : vertices) {
     const Tensor tensor = vertex.tensor;
     if (is_false(volume(*program.graph, tensor->domain)) && !tensor->base) continue;
     members[{vertex.level, batch_part(tensor, tensor->domain), vertex.once,
-             runs_alone(tensor) ? tensor->id : -1}]
+             runs_alone(tensor, calls) ? tensor->id : -1}]
         .push_back(tensor);
   }
   std::vector<Group> groups;
@@ -95,6 +97,7 @@ std::vector<Group> partition(const graph::Program& program) {
     for (std::size_t i = 0; i < tensors.size(); ++i) {
       if (i % most_tensors_in_group == 0) groups.push_back({{}, std::get<bool>(key)});
       groups.back().tensors.push_back(tensors[i]);
+      if (calls.contains(tensors[i])) groups.back().product = calls.at(tensors[i]);
     }
   return groups;
 }

@@ -3,7 +3,7 @@
 #include <vector>
 
 #include "graph/program.hpp"
-#include "passes/locality.hpp"
+#include "passes/passes.hpp"
 
 namespace ricci::passes {
 
@@ -14,11 +14,14 @@ struct Group {
   bool once = false;            ///< no call's arguments can change them
   bool may_store_last = true;   ///< a block may hold a result until it has read what that overwrites
 
+  /// Unless empty, the group's only tensor is this product, and the BLAS computes it.
+  std::optional<MatrixProduct> product;
+
   Exprs batch() const { return batch_part(tensors[0], tensors[0]->domain); }
 };
 
 /// Fuses all that is local to an element, and cuts where another element's result is read. The groups are in
 /// an order in which they can run.
-std::vector<Group> partition(const graph::Program& program);
+std::vector<Group> partition(const graph::Program& program, const LibraryCalls& calls = {});
 
 }  // namespace ricci::passes

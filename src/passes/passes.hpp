@@ -1,6 +1,7 @@
 // The passes over the tensor graph. Afterwards each remaining tensor is worth computing once and keeping.
 #pragma once
 
+#include <map>
 #include <unordered_map>
 
 #include "graph/program.hpp"
@@ -17,6 +18,15 @@ enum class Purpose {
 };
 using Purposes = std::unordered_map<Tensor, Purpose>;
 
+using MatrixProduct = runtime::MatrixProduct<Expr, Tensor>;
+/// The maps that the BLAS computes.
+using LibraryCalls = std::map<Tensor, MatrixProduct>;
+
+/// Whether a parameter lies in memory as a temporary would. Dumps, which follow the parameters, all do.
+inline bool is_packed(int parameter, const runtime::Specialisation& specialisation) {
+  return parameter >= std::ssize(specialisation.forms) || specialisation.forms[parameter].strides.empty();
+}
+
 /// Makes the order of colliding updates independent of the hardware. On a GPU each entry gathers its own
 /// updates through a sorted list of keys; on a CPU each thread applies those of its own entries in order.
 void order_scatters(graph::Program& program, const Target& target);
@@ -27,5 +37,13 @@ Purposes split_reductions(graph::Program& program, const Target& target);
 
 /// Replaces reads of maps by their bodies, wherever that repeats little work.
 void inline_maps(graph::Program& program, const Purposes& purposes, const Target& target);
+
+/// Has each large map that reads along another axis than it writes go tile by tile, through local memory.
+void tile_permutations(graph::Program& program);
+
+/// Turns each contraction that is not local to an element into tiles, or into a library call and the copies
+/// that it needs, whichever promises to be faster. The calls name tensors, so no pass may follow.
+LibraryCalls split_large_contractions(graph::Program& program, const runtime::Specialisation& specialisation,
+                                      const Target& target);
 
 }  // namespace ricci::passes

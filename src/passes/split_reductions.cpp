@@ -2,6 +2,7 @@
 
 #include "graph/build.hpp"
 #include "graph/rewrite.hpp"
+#include "passes/contraction.hpp"
 #include "passes/elimination_order.hpp"
 #include "passes/hoister.hpp"
 
@@ -10,52 +11,12 @@ namespace {
 
 using graph::Variability;
 
-constexpr std::size_t most_factors = 32;
 constexpr std::size_t most_terms = 16;
 
 Exprs long_variables(Exprs variables) {
   std::erase_if(variables, is_short_variable);
   return variables;
 }
-
-Expr product_of(const Exprs& factors) {
-  Expr product;
-  for (const Expr factor : factors) product = product ? product * factor : factor;
-  return product;
-}
-
-Expr nest(Op combine, const Exprs& indices, Expr body) {
-  for (auto index = indices.rbegin(); index != indices.rend(); ++index)
-    body = reduce(combine, *index, (*index)->extent, body);
-  return body;
-}
-
-void collect_factors(Expr expr, Exprs& factors) {
-  if (expr->op == Op::Neg && is_float(expr->type)) {
-    factors.push_back(expr->graph->number(-1, expr->type));
-    collect_factors(expr->operands[0], factors);
-  } else if (expr->op == Op::Mul && factors.size() + expr->depth < most_factors) {
-    for (const Expr operand : expr->operands) collect_factors(operand, factors);
-  } else {
-    factors.push_back(expr);
-  }
-}
-
-/// A product as the data that is summed, and the coefficients that bring in further variables. Each entry of
-/// the data is used once for every value of those.
-struct Sides {
-  Exprs data;
-  Exprs coefficients;
-
-  static Sides of(const Exprs& factors) {
-    const Expr lead = std::ranges::max(factors, {}, weight_of);
-    Sides sides;
-    for (const Expr factor : factors)
-      (std::ranges::includes(lead->variables, factor->variables) ? sides.data : sides.coefficients)
-          .push_back(factor);
-    return sides;
-  }
-};
 
 struct Term {
   Exprs factors;
@@ -145,7 +106,8 @@ class Splitter {
       extents.push_back(extent_of(variable));
     }
     Exprs pending = indices;
-    for (const VariableSet set : elimination_order(sets, (VariableSet{1} << indices.size()) - 1, extents)) {
+    const auto order = elimination_order(sets, (VariableSet{1} << indices.size()) - 1, extents);
+    for (const VariableSet set : order) {
       Exprs summed, inside, outside;
       for (std::size_t i = 0; i < indices.size(); ++i)
         if ((set >> i & 1) != 0) summed.push_back(indices[i]);
@@ -158,7 +120,7 @@ class Splitter {
       outside.push_back(within(pending).contract(summed, inside));
       factors = std::move(outside);
     }
-    if (factors.size() == 1 && indices.size() == 1) return factors[0];
+    if (factors.size() == 1 && order.size() == 1) return factors[0];
     // An empty sum is 0, even if a factor that was taken out of it is infinite.
     Expr has_terms = graph.boolean(true);
     for (const Expr index : indices) has_terms = both(has_terms, less(graph.integer(0), index->extent));
@@ -168,6 +130,8 @@ class Splitter {
   Expr contract(const Exprs& indices, const Exprs& factors) {
     const Sides sides = Sides::of(factors);
     const Expr product = product_of(factors), whole = nest(Op::Add, indices, product);
+    if (can_hoist(whole) && Contraction::large(whole, Hoister::storage_order(whole)))
+      return hoister_.hoist(whole, Purpose::Reduction);
     const bool is_long_to_few = !long_variables(indices).empty() && long_variables(whole->variables).empty();
     if (sides.coefficients.empty() || is_long_to_few) return reduce_plainly(Op::Add, indices, product);
     const Expr data = product_of(sides.data);

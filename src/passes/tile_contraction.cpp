@@ -1,0 +1,184 @@
+#include "passes/tile_contraction.hpp"
+
+#include "graph/build.hpp"
+#include "graph/rewrite.hpp"
+#include "passes/hoister.hpp"
+#include "passes/tiling.hpp"
+
+namespace ricci::passes {
+namespace {
+
+using Side = Contraction::Side;
+
+constexpr i64 tile_side = 64;
+constexpr double enough_tiles = 256;
+
+/// One factor as the tiles see it.
+struct Panel : Side {
+  /// It is first copied in the order that the tiles read it, which pays if several tiles share it.
+  bool is_packed = false;
+
+  Panel(const Side& side, const Side& other, const Contraction& contraction)
+      : Side(side), is_packed(side.can_be_stored() && points_of(other.own) >= 4 * tile_side) {
+    own = ordered_as(own, is_packed ? contraction.result : order);
+  }
+};
+
+double count_tiles(const Contraction& contraction) {
+  const auto along = [](const Side& side) { return std::max(points_of(side.own) / tile_side, 1.0); };
+  return points_of(contraction.batch) * along(contraction.sides[0]) * along(contraction.sides[1]);
+}
+
+// Whether the sum has to be shared out too, as that of a tall matrix's transpose times itself does.
+bool has_too_few_tiles(const Contraction& contraction) {
+  constexpr double long_sum = 1000;
+  const double terms = points_of(contraction.summed);
+  const auto is_known = [](Expr variable) { return constant(variable->extent).has_value(); };
+  return count_tiles(contraction) < enough_tiles && terms >= long_sum &&
+         (std::ranges::all_of(contraction.result, is_known) || terms > points_of(contraction.sides[0].own));
+}
+
+class Tiler {
+ public:
+  Tiler(const Contraction& contraction, const Target& target)
+      : contraction_(contraction),
+        graph_(*contraction.summed[0]->graph),
+        rows_(contraction.sides[0], contraction.sides[1], contraction),
+        columns_(contraction.sides[1], contraction.sides[0], contraction),
+        summed_(ordered_as(contraction.summed, rows_.order)),
+        term_(graph_.index(volume(graph_, extents_of(summed_)))) {
+    // Stores run along the columns. So do a CPU's vectors, whose loads matter more.
+    const auto fills_vectors = [&](const Panel& panel) {
+      return target.is_gpu() || panel.is_packed || panel.order.back() == panel.own.back();
+    };
+    if (std::pair(fills_vectors(rows_), has(rows_.own, fastest())) >
+        std::pair(fills_vectors(columns_), has(columns_.own, fastest())))
+      std::swap(rows_, columns_);
+    widen(rows_, columns_);
+    widen(columns_, rows_);
+  }
+
+  Tensor assemble(Tensor like, const Epilogue& epilogue) {
+    const Exprs& heaviest = contraction_.sides[0].order;
+    const bool follows_result = points_of(contraction_.result) >= points_of(heaviest);
+    const Tiling tiling(follows_result ? contraction_.result : ordered_as(contraction_.result, heaviest),
+                        shape_);
+    Offsets offsets;
+    Exprs indices{tiling.spread_flat(rows_.own, offsets), tiling.spread_flat(columns_.own, offsets)};
+    const Expr product = entry(rows_, tiling, offsets) * entry(columns_, tiling, offsets);
+    hoister_.name = like->name;
+    const Tensor sums =
+        hoister_.hoist(nest(Op::Add, {term_}, product), joined({tiling.tile()}, indices), Purpose::Reduction)
+            ->tensor;
+    if (columns_.own.back() != fastest()) {
+      // The sums change places in local memory, to be stored in the result's order.
+      Exprs wide = contraction_.result;
+      std::erase_if(wide, [&](Expr variable) { return shape_.along(variable) == 1; });
+      offsets.clear();
+      indices = tiling.spread(wide, offsets);
+    }
+    const Expr value = read(sums, {tiling.tile(), tiling.flat_index_at(rows_.own, offsets),
+                                   tiling.flat_index_at(columns_.own, offsets)});
+    return tiling.assemble(like, epilogue(value), indices, offsets);
+  }
+
+ private:
+  Expr fastest() const { return contraction_.result.back(); }
+
+  void widen(const Panel& panel, const Panel& other) {
+    constexpr i64 shortest_run = 8;
+    if (!has(panel.own, fastest()) || panel.own.back() == fastest())
+      return shape_.widen(panel.own, points_of(other.own) <= tile_side / 2 ? 2 * tile_side : tile_side);
+    // The factor runs along one of these variables and the result along another, and each needs whole lines.
+    shape_.widen({fastest()}, shortest_run);
+    shape_.widen(panel.own, points_of(other.own) <= tile_side / 2 ? 2 * shortest_run : shortest_run);
+  }
+
+  Expr entry(const Panel& panel, const Tiling& tiling, const Offsets& offsets) {
+    const Expr factor = substitute(panel.factor, summed_, unflatten(term_, extents_of(summed_)));
+    if (!panel.is_packed) {
+      Offsets own = offsets;
+      std::erase_if(own, [&](const auto& offset) { return !has(panel.own, offset.first); });
+      return tiling.at(factor, own);
+    }
+    const Tiling part(only(contraction_.result, panel.order), shape_);
+    Offsets own;
+    const Expr index = part.spread_flat(panel.own, own);
+    const Expr value = part.at(factor, own);
+    // A table's shape is literal.
+    Expr tile = part.tile();
+    if (tile->extent->is_sealed() && value->variability <= graph::Variability::Const)
+      tile = graph_.index(tile->extent->operands[0]);
+    hoister_.name = "packed";
+    const Expr packed =
+        hoister_.hoist(substitute(value, {part.tile()}, {tile}), {tile, term_, index}, Purpose::Operand);
+    return read(packed->tensor, {part.tile_within(tiling), term_, tiling.flat_index_at(panel.own, offsets)});
+  }
+
+  const Contraction& contraction_;
+  graph::Graph& graph_;
+  Panel rows_, columns_;
+  Exprs summed_;
+  Expr term_;  ///< runs over all of `summed_`
+  TileShape shape_;
+  Hoister hoister_;
+};
+
+// Sums stretches of the slowest index apart, as one more batch axis, and then adds them up.
+Tensor in_stretches(Contraction contraction, Tensor like, const Epilogue& epilogue, const Target& target) {
+  constexpr i64 most_stretches = 256, shortest_stretch = 256, most_partial_sums = 1 << 22;
+  graph::Graph& graph = *like->graph;
+  const auto at_least_one = [&](Expr number) { return make(Op::Max, number, graph.integer(1)); };
+  const Exprs summed = ordered_as(contraction.summed, contraction.sides[0].order);
+  const Expr terms = volume(graph, extents_of(summed));
+  const Expr affordable =
+      floor_div(graph.integer(most_partial_sums), at_least_one(volume(graph, like->shape)));
+  const Expr count = at_least_one(make(Op::Min, make(Op::Min, floor_div(terms, shortest_stretch), affordable),
+                                       graph.integer(most_stretches)));
+
+  Exprs shape = like->shape;
+  shape.insert(shape.begin(), count);
+  const Exprs axes = graph.axes(like->shape), wider = graph.axes(shape);
+  const Expr turn = graph.index(floor_div(terms + count - 1, count)), term = wider[0] * turn->extent + turn;
+  Exprs values = unflatten(term, extents_of(summed));
+  values.insert(values.end(), wider.begin() + 1, wider.end());
+  const Expr zero = graph.number(0, contraction.type()), exists = less(term, terms);
+  graph::Substitution in_stretch(joined(summed, axes), values, exists);
+  const auto renamed = [&](const Exprs& variables) {
+    Exprs result;
+    for (const Expr variable : variables) result = joined(result, in_stretch(variable)->variables);
+    return result;
+  };
+  for (Side& side : contraction.sides)
+    side = {select(exists, in_stretch(side.factor), zero), renamed(side.order), renamed(side.own)};
+  contraction.summed = {turn};
+  contraction.batch = joined({wider[0]}, renamed(contraction.batch));
+  contraction.result = joined({wider[0]}, renamed(contraction.result));
+
+  const Tensor partial =
+      Tiler(contraction, target).assemble(graph.map(shape, zero, "partial"), std::identity{});
+  const Expr stretch = graph.index(count);
+  return graph.map(like->shape, epilogue(nest(Op::Add, {stretch}, read(partial, joined({stretch}, axes)))),
+                   like->name);
+}
+
+}  // namespace
+
+double time_in_tiles(const Contraction& contraction, const Target& target) {
+  constexpr double price_of_scattered_entries = 4;
+  // The share of a library's speed. Only f64 has tensor cores.
+  const double efficiency = target.is_gpu() && contraction.type() != Type::F64 ? 0.2 : 0.5;
+  double moving = contraction.time_to_move(), packing = 0;
+  if (has(contraction.batch, contraction.result.back())) moving *= price_of_scattered_entries;
+  for (const int s : {0, 1})
+    if (Panel(contraction.sides[s], contraction.sides[1 - s], contraction).is_packed)
+      packing += 2 * points_of(contraction.sides[s].order);
+  return packing + std::max(moving, contraction.time_to_multiply() / efficiency);
+}
+
+Tensor in_tiles(const Contraction& contraction, Tensor like, const Epilogue& epilogue, const Target& target) {
+  if (has_too_few_tiles(contraction)) return in_stretches(contraction, like, epilogue, target);
+  return Tiler(contraction, target).assemble(like, epilogue);
+}
+
+}  // namespace ricci::passes
