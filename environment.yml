@@ -16,5 +16,6 @@ dependencies:
   - gmp
   - xxhash
   - nauty
+  - libopenblas  # optional
   - gtest
   - gmock
