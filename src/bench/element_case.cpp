@@ -1,7 +1,6 @@
 #include "bench/element_case.hpp"
 
 #include <chrono>
-#include <exception>
 #include <set>
 
 namespace ricci::bench {
@@ -128,18 +127,10 @@ struct Entrant {
 void compile(const Harness& harness, const std::vector<Entrant>& entrants) {
   // So many elements are a run-time size to an einsum too, so the code is that of the timed call.
   constexpr std::int64_t few = 257;
-  std::vector<std::exception_ptr> failures(entrants.size());
-#pragma omp parallel for schedule(dynamic)
-  for (std::size_t i = 0; i < entrants.size(); ++i) {
-    try {
-      const ElementCase& problem = *entrants[i].problem;
-      Instance(harness, problem, std::min(few, element_count(harness, problem))).call(entrants[i].contender);
-    } catch (...) {
-      failures[i] = std::current_exception();
-    }
-  }
-  for (const auto& failure : failures)
-    if (failure) std::rethrow_exception(failure);
+  in_parallel(entrants.size(), [&](std::size_t i) {
+    const ElementCase& problem = *entrants[i].problem;
+    Instance(harness, problem, std::min(few, element_count(harness, problem))).call(entrants[i].contender);
+  });
 }
 
 std::vector<Record> measure(const Harness& harness, const ElementCase& problem,

@@ -20,8 +20,6 @@ std::int64_t Harness::count_for(std::int64_t points_each, double bytes_each) con
 }
 
 Array Harness::random(const Shape& shape, std::span<const double> centres, double spread) const {
-  // The device repeats a short pattern. Its length has a large prime factor, so no two elements nearby agree.
-  constexpr std::size_t period = 10007;
   std::mt19937 engine(++arrays_drawn_);
   std::uniform_real_distribution<double> noise(-spread, spread);
   std::vector<double> pattern(period * std::max<std::size_t>(centres.size(), 1));

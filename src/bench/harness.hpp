@@ -11,6 +11,10 @@ namespace ricci::bench {
 
 class Harness {
  public:
+  /// A random array repeats after this many entries for each centre: a prime, so no two elements nearby
+  /// agree.
+  static constexpr std::int64_t period = 10007;
+
   /// Unless `points` is 0, it is the size of every case.
   Harness(Device device, bool quick, std::int64_t points = 0);
 

@@ -22,4 +22,7 @@ struct Selection {
 /// Measures one case, under each recipe.
 using Job = std::function<std::vector<Record>()>;
 
+/// Runs the tasks on OpenMP's threads, and then throws the first one's exception, if any has one.
+void in_parallel(std::size_t count, const std::function<void(std::size_t)>& task);
+
 }  // namespace ricci::bench

@@ -4,6 +4,7 @@
 
 #include "bench/ax_suite.hpp"
 #include "bench/dg_suite.hpp"
+#include "bench/einsum_suite.hpp"
 #include "bench/limits.hpp"
 #include "bench/table.hpp"
 #include "cli/command.hpp"
@@ -45,16 +46,18 @@ nlohmann::ordered_json to_json(const bench::Record& record, Device device, const
 }
 
 void run_suite(const BenchSettings& settings) {
-  const bool is_ax = settings.suite == "ax";
-  if (!is_ax && settings.suite != "dg") fail("there is no suite {}; there are ax and dg", settings.suite);
+  const bool is_ax = settings.suite == "ax", is_dg = settings.suite == "dg";
+  if (!is_ax && !is_dg && settings.suite != "einsum")
+    fail("there is no suite {}; there are ax, dg and einsum", settings.suite);
   if (settings.points < 0) fail("--points must be positive, not {}", settings.points);
   if (!is_ax && !settings.mesh.empty()) fail("only the suite ax takes --mesh");
   const auto mesh = settings.mesh.empty() ? std::nullopt : std::optional(load_mesh(settings.mesh));
   const Device device = open_target(settings.target);
   const bench::Harness harness(device, settings.selection.quick, settings.points);
   fmt::print(stderr, "Compiling for {}\n", device.target());
-  const auto jobs = is_ax ? bench::ax_suite(harness, settings.selection, mesh)
-                          : bench::dg_suite(harness, settings.selection);
+  const auto jobs = is_ax   ? bench::ax_suite(harness, settings.selection, mesh)
+                    : is_dg ? bench::dg_suite(harness, settings.selection)
+                            : bench::einsum_suite(harness, settings.selection);
   const bench::Limits limits = bench::measure_limits(harness);
 
   // Beside JSON, the table shows progress.
@@ -79,7 +82,7 @@ Command bench_command() {
   const auto settings = std::make_shared<BenchSettings>();
   return {"bench",
           "Time a suite of kernels against the bounds of the device",
-          {{"SUITE", "ax or dg", &settings->suite, true},
+          {{"SUITE", "ax, dg or einsum", &settings->suite, true},
            {"--mesh", mesh_help, &settings->mesh},
            {"--order", "A polynomial order or degree; may be repeated", &settings->selection.orders},
            {"--case", "Only cases whose name contains this; may be repeated", &settings->selection.patterns},
