@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "ricci/array.hpp"
+#include "ricci/tuning.hpp"
 
 namespace ricci {
 
@@ -47,6 +48,9 @@ class EinsumBatch {
   /// Fills an array for each member. Repeated with the same shapes, this allocates nothing.
   void operator()(Views operands, Views outputs, const std::optional<Stream>& stream = {}) const;
 
+  /// See Kernel::tune.
+  TuneReport tune(Views operands, Device device, const TuneOptions& options = {}) const;
+
  private:
   class State;
   std::shared_ptr<const State> state_;
@@ -62,6 +66,10 @@ class Einsum {
 
   Array operator()(Views operands, const std::optional<Stream>& stream = {}) const;
   void operator()(Views operands, const View& output, const std::optional<Stream>& stream = {}) const;
+
+  TuneReport tune(Views operands, Device device, const TuneOptions& options = {}) const {
+    return batch_.tune(operands, device, options);
+  }
 
  private:
   explicit Einsum(EinsumBatch batch) : batch_(std::move(batch)) {}

@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "ricci/array.hpp"
+#include "ricci/tuning.hpp"
 
 namespace ricci {
 
@@ -95,6 +96,10 @@ class Kernel {
   /// The generated text for a target such as "cuda:sm_90", which need not be present. Arrays that are left
   /// out count as packed, and `const` tables as having no structure.
   std::string emit(Arguments arguments, std::string_view target, Stage stage = Stage::Source) const;
+
+  /// Finds the fastest schedule for such a call, and stores it in the tuning database. It writes to none of
+  /// the arrays. Those that are left out, or whose pointer is null, are made up.
+  TuneReport tune(Arguments arguments, Device device, const TuneOptions& options = {}) const;
 
   const runtime::Binding& binding() const;
 

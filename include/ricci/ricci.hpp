@@ -8,6 +8,7 @@
 #include "ricci/kernel.hpp"
 #include "ricci/module.hpp"
 #include "ricci/npy.hpp"
+#include "ricci/tuning.hpp"
 #include "ricci/type.hpp"
 #include "ricci/version.hpp"
 #include "ricci/view.hpp"

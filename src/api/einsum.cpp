@@ -102,12 +102,26 @@ class EinsumBatch::State {
     const Arguments arguments{std::span<const Argument>(list)};
     return stream ? variant->kernel(arguments, *stream) : variant->kernel(arguments);
   } catch (const Error& error) {
-    std::vector<std::string> arrays;
-    for (const api::EinsumOperand& operand : with_bound(operands)) arrays.push_back(to_string(operand.array));
-    fail("einsum {} of ({}): {}", definition_.quoted, fmt::join(arrays, ", "), error.what());
+    fail("{}: {}", describe(operands), error.what());
+  }
+
+  TuneReport tune(Views operands, Device device, TuneOptions options) const try {
+    const std::shared_ptr<const Variant> variant = variant_for(operands);
+    std::vector<Argument> arguments;
+    for (std::size_t i = 0; i < operands.size(); ++i) arguments.emplace_back(operand_names_[i], operands[i]);
+    if (options.note.empty()) options.note = describe(operands);
+    return variant->kernel.tune(arguments, device, options);
+  } catch (const Error& error) {
+    fail("{}: {}", describe(operands), error.what());
   }
 
  private:
+  std::string describe(Views operands) const {
+    std::vector<std::string> arrays;
+    for (const api::EinsumOperand& operand : with_bound(operands)) arrays.push_back(to_string(operand.array));
+    return fmt::format("einsum {} of ({})", definition_.quoted, fmt::join(arrays, ", "));
+  }
+
   /// The kernel for operands of particular types and shapes.
   struct Variant {
     Kernel kernel;
@@ -193,6 +207,10 @@ std::vector<Array> EinsumBatch::operator()(Views operands, const std::optional<S
 
 void EinsumBatch::operator()(Views operands, Views outputs, const std::optional<Stream>& stream) const {
   state_->call(operands, outputs, stream);
+}
+
+TuneReport EinsumBatch::tune(Views operands, Device device, const TuneOptions& options) const {
+  return state_->tune(operands, device, options);
 }
 
 Einsum::Einsum(std::string_view subscripts) : batch_(std::vector{sole_member(subscripts)}) {}

@@ -30,6 +30,15 @@ class TextKernel final : public runtime::KernelSource {
     return std::make_shared<const TextKernel>(text_, number_, options);
   }
 
+  tune::Subject subject(const Kernel& handle) const {
+    if (!options_.leaves_choice_to_database())
+      fail("kernel {} has a schedule of its own, so it cannot be tuned", handle.name());
+    return {handle,
+            [this](const Specialisation& specialisation) { return text_.elaborate(number_, specialisation); },
+            api::compiled_executable,
+            [](std::string text) { return ricci::compile(std::move(text)).kernel(); }};
+  }
+
   std::string emit(const Specialisation& specialisation, const Target& target, Stage stage) const override {
     const bool is_reference = target.kind == Target::Kind::Reference;
     if (is_reference && stage == Stage::Graph) return to_string(text_.elaborate(number_, specialisation));
@@ -63,6 +72,10 @@ class TextKernel final : public runtime::KernelSource {
   pipeline::Options options_;
 };
 
+const TextKernel& source_of(const Kernel& kernel) {
+  return dynamic_cast<const TextKernel&>(*kernel.binding().source());
+}
+
 Module make_module(const frontend::Module& text, const pipeline::Options& options = {}) {
   Module::Contents contents{text};
   for (int number = 0; number < std::ssize(text.kernels()); ++number)
@@ -73,10 +86,15 @@ Module make_module(const frontend::Module& text, const pipeline::Options& option
 }  // namespace
 
 Kernel Kernel::with_recipe(std::string_view recipe) const {
-  const auto& source = dynamic_cast<const TextKernel&>(*binding().source());
   return Kernel(std::make_shared<const runtime::Binding>(
-      source.with_options({.recipe = schedule::parse_recipe(recipe)}), binding().request()));
+      source_of(*this).with_options({.recipe = schedule::parse_recipe(recipe)}), binding().request()));
 }
+
+TuneReport Kernel::tune(Arguments arguments, Device device, const TuneOptions& options) const {
+  return tune::tune(api::subject_of(*this), arguments, device, options);
+}
+
+tune::Subject api::subject_of(const Kernel& kernel) { return source_of(kernel).subject(kernel); }
 
 Kernel Module::kernel(std::string_view name) const {
   if (kernels().empty()) fail("the source has no kernel");

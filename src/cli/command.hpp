@@ -14,7 +14,7 @@ struct Option {
   std::string name;  ///< "--kernel", or "FILE" for a positional one
   std::string help;
   /// Where the value goes, which `run` keeps alive. A bool is a flag; a vector may be repeated.
-  std::variant<std::string*, std::vector<std::string>*, bool*, int*, std::vector<int>*> value;
+  std::variant<std::string*, std::vector<std::string>*, bool*, int*, double*, std::vector<int>*> value;
   bool required = false;
 };
 
@@ -41,6 +41,8 @@ Command run_command();
 Command einsum_command();
 Command check_command();
 Command emit_command();
+Command tune_command();
+Command tuning_command();
 Command mesh_command();
 Command bench_command();
 Command demo_command();

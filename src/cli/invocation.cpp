@@ -1,6 +1,5 @@
 #include "cli/invocation.hpp"
 
-#include <charconv>
 #include <sstream>
 
 #include "runtime/binding.hpp"
@@ -10,14 +9,6 @@ namespace ricci::cli {
 namespace {
 
 namespace fs = std::filesystem;
-
-template <class Number>
-std::optional<Number> parse_number(std::string_view text) {
-  if (text.starts_with('+') && !text.starts_with("+-")) text.remove_prefix(1);
-  Number number{};
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
-  return error == std::errc{} && end == text.data() + text.size() ? std::optional(number) : std::nullopt;
-}
 
 bool is_present(const fs::path& path) {
   std::error_code ignored;

@@ -1,6 +1,8 @@
 // The part of the command line that `run`, `emit` and `cache warm` share: a kernel and its arguments.
 #pragma once
 
+#include <charconv>
+
 #include "cli/command.hpp"
 #include "ricci/ricci.hpp"
 
@@ -9,12 +11,23 @@ namespace ricci::cli {
 /// A path, or else the name of a file of the standard library.
 Module load_module(const std::string& file);
 
+/// Nothing unless the whole text is such a number.
+template <class Number>
+std::optional<Number> parse_number(std::string_view text) {
+  if (text.starts_with('+') && !text.starts_with("+-")) text.remove_prefix(1);
+  Number number{};
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
+  return error == std::errc{} && end == text.data() + text.size() ? std::optional(number) : std::nullopt;
+}
+
 class Invocation {
  public:
   /// FILE, NAME=VALUE..., --kernel, --one-based, --dump, --recipe and --target.
   std::vector<Option> options();
 
   const std::string& target() const { return target_; }
+  const std::string& file() const { return file_; }
+  const std::vector<std::string>& values() const { return assignments_; }
   Kernel kernel() const;
   /// Reads the arrays onto `device`. The arguments borrow them from this object.
   std::vector<Argument> read_arguments(const Kernel& kernel, Device device);

@@ -1,5 +1,6 @@
 #include "runtime/nvrtc.hpp"
 
+#include <charconv>
 #include <memory>
 
 #include "runtime/cache.hpp"
@@ -54,6 +55,18 @@ std::vector<std::string> options_for(const Target& target) {
   return {"--gpu-architecture=" + target.architecture, "--fmad=false", "--std=c++17", "--ptxas-options=-v"};
 }
 
+std::string cache_name(const std::string& source, const Target& target, std::string_view extension) {
+  return Cache::name_for(source, options_for(target), target.architecture, extension);
+}
+
+int number_before(std::string_view text, std::string_view words) {
+  const std::size_t end = text.find(words);
+  int number = 0;
+  if (end != text.npos)
+    std::from_chars(text.data() + text.rfind(' ', end - 1) + 1, text.data() + end, number);
+  return number;
+}
+
 }  // namespace
 
 bool has_nvrtc() try {
@@ -89,8 +102,23 @@ Cubin compile_cubin(const std::string& source, const Target& target) {
 }
 
 std::string cached_cubin(const std::string& source, const Target& target) {
-  const std::string name = Cache::name_for(source, options_for(target), target.architecture, "cubin");
-  return Cache::from_environment().find_or_make(name, [&] { return compile_cubin(source, target).image; });
+  return Cache::from_environment().find_or_make(cache_name(source, target, "cubin"),
+                                                [&] { return compile_cubin(source, target).image; });
+}
+
+std::string cached_log(const std::string& source, const Target& target) {
+  const Cache cache = Cache::from_environment();
+  return cache.find_or_make(cache_name(source, target, "log"), [&] {
+    const Cubin cubin = compile_cubin(source, target);
+    cache.find_or_make(cache_name(source, target, "cubin"), [&] { return cubin.image; });
+    return cubin.log;
+  });
+}
+
+Resources resources_of(const std::string& function, std::string_view log) {
+  log.remove_prefix(std::min(log.find("Function properties for " + function + "\n"), log.size()));
+  return {number_before(log, " registers"), number_before(log, " bytes spill stores"),
+          number_before(log, " bytes stack frame")};
 }
 
 }  // namespace ricci::runtime
