@@ -4,7 +4,7 @@ include(${CMAKE_CURRENT_LIST_DIR}/Layers.cmake)
 cmake_path(GET CMAKE_CURRENT_LIST_DIR PARENT_PATH root)
 
 # These are written as any user's code would be.
-set(clients fem bench)
+set(clients timing fem bench)
 
 # Fails unless every quoted include of the files lies directly in one of the folders in ARGN.
 function(allow_includes pattern)
@@ -37,7 +37,7 @@ foreach(layer IN LISTS RICCI_LAYERS)
     allow_includes(include/ricci/${layer}/*.hpp ${public})
   endif()
   if(layer IN_LIST clients)
-    allow_includes(src/${layer}/*pp ${public} support ${layer})
+    allow_includes(src/${layer}/*pp ${public} support timing ${layer})
   else()
     allow_includes(src/${layer}/*pp ${public} ${so_far})
   endif()

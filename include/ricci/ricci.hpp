@@ -2,9 +2,11 @@
 #pragma once
 
 #include "ricci/array.hpp"
+#include "ricci/check_nan.hpp"
 #include "ricci/device.hpp"
 #include "ricci/einsum.hpp"
 #include "ricci/error.hpp"
+#include "ricci/explain.hpp"
 #include "ricci/kernel.hpp"
 #include "ricci/module.hpp"
 #include "ricci/npy.hpp"

@@ -50,6 +50,18 @@ class TextKernel final : public runtime::KernelSource {
     return stage == Stage::Schedule ? compilation.schedule : compilation.plan.source;
   }
 
+  pipeline::Compilation compile(const Specialisation& specialisation, const Target& target,
+                                const database::DeviceName& device = {}) const {
+    pipeline::Options options = options_;
+    options.device = device;
+    return pipeline::compile(text_.elaborate(number_, specialisation), signature(), specialisation, target,
+                             options);
+  }
+
+  frontend::TracedProgram trace(const Specialisation& specialisation) const {
+    return text_.trace(number_, specialisation);
+  }
+
  private:
   std::unique_ptr<runtime::Executable> build(const Specialisation& specialisation,
                                              const runtime::Backend& backend) const override {
@@ -57,14 +69,6 @@ class TextKernel final : public runtime::KernelSource {
       return api::reference_executable(text_.elaborate(number_, specialisation), signature());
     return api::compiled_executable(
         compile(specialisation, backend.target(), [&] { return backend.name(); }));
-  }
-
-  pipeline::Compilation compile(const Specialisation& specialisation, const Target& target,
-                                const database::DeviceName& device = {}) const {
-    pipeline::Options options = options_;
-    options.device = device;
-    return pipeline::compile(text_.elaborate(number_, specialisation), signature(), specialisation, target,
-                             options);
   }
 
   frontend::Module text_;
@@ -120,6 +124,16 @@ Module compile(std::string text, std::string name) {
 
 Module api::with_options(const Module& module, const pipeline::Options& options) {
   return make_module(module.contents().text, options);
+}
+
+pipeline::Compilation api::compilation_of(const Kernel& kernel, const Specialisation& specialisation,
+                                          const Target& target, const std::optional<Device>& device) {
+  return source_of(kernel).compile(specialisation, target,
+                                   device ? [&] { return device->name(); } : database::DeviceName{});
+}
+
+frontend::TracedProgram api::trace(const Kernel& kernel, const Specialisation& specialisation) {
+  return source_of(kernel).trace(specialisation);
 }
 
 }  // namespace ricci

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "compile/compile.hpp"
+#include "frontend/origin.hpp"
 #include "ricci/module.hpp"
 #include "tune/tune.hpp"
 
@@ -11,5 +12,11 @@ namespace ricci::api {
 Module with_options(const Module& module, const pipeline::Options& options);
 
 tune::Subject subject_of(const Kernel& kernel);
+
+/// What a call would run, on the device if there is one.
+pipeline::Compilation compilation_of(const Kernel& kernel, const runtime::Specialisation& specialisation,
+                                     const Target& target, const std::optional<Device>& device);
+
+frontend::TracedProgram trace(const Kernel& kernel, const runtime::Specialisation& specialisation);
 
 }  // namespace ricci::api

@@ -20,7 +20,7 @@ std::vector<int> laplace_orders(const Selection& selection) {
 
 }  // namespace
 
-std::vector<Job> ax_suite(const Harness& harness, const Selection& selection,
+std::vector<Job> ax_suite(const timing::Harness& harness, const Selection& selection,
                           const std::optional<fem::Mesh>& mesh) {
   selection.require_orders(fem::max_order);
   const auto is_wanted = [&](const std::string& name) {

@@ -21,7 +21,8 @@ std::vector<ElementCase> feinsum_cases(const DgOperators& dg) {
 
 class Chooser {
  public:
-  Chooser(const Harness& harness, const Selection& selection) : harness_(harness), selection_(selection) {}
+  Chooser(const timing::Harness& harness, const Selection& selection)
+      : harness_(harness), selection_(selection) {}
 
   std::vector<ElementCase> choose() {
     const std::vector<int> usual{2, 3, 4, 5}, published{1, 2, 3, 4};
@@ -63,7 +64,7 @@ class Chooser {
     if (selection_.includes(problem.name)) cases_.push_back(std::move(problem));
   }
 
-  const Harness& harness_;
+  const timing::Harness& harness_;
   const Selection& selection_;
   Module module_ = standard("dg");
   std::vector<ElementCase> cases_;
@@ -71,7 +72,7 @@ class Chooser {
 
 }  // namespace
 
-std::vector<Job> dg_suite(const Harness& harness, const Selection& selection) {
+std::vector<Job> dg_suite(const timing::Harness& harness, const Selection& selection) {
   selection.require_orders(highest_degree);
   const std::vector<ElementCase> cases = Chooser(harness, selection).choose();
   if (cases.empty()) fail("no case has such a name");

@@ -4,6 +4,7 @@
 #include <random>
 #include <regex>
 
+#include "ricci/einsum.hpp"
 #include "support/fail.hpp"
 
 namespace ricci::bench {
@@ -11,7 +12,7 @@ namespace {
 
 using Point = std::map<char, std::int64_t>;
 
-std::vector<std::string> typical_cases(const Harness& harness) {
+std::vector<std::string> typical_cases(const timing::Harness& harness) {
   const int scale = harness.is_interpreted() ? 1 : harness.device().is_host() ? 6 : 16, n = 4 * scale;
   return {fmt::format("ab->ba | {0}x{0}", 32 * scale * scale), fmt::format("abcd->dacb | {0}x{0}x{0}x{0}", n),
           fmt::format("ac,cb->ab | {0}x{0};{0}x{0}", 16 * scale * scale),
@@ -81,7 +82,7 @@ struct EinsumCase {
 /// A case with its arrays.
 class Instance {
  public:
-  Instance(const Harness& harness, const EinsumCase& problem)
+  Instance(const timing::Harness& harness, const EinsumCase& problem)
       : problem_(problem),
         einsum_(problem.subscripts),
         output_(harness.poisoned(problem.shape_of(problem.output))) {
@@ -112,7 +113,7 @@ class Instance {
   double error() const {
     constexpr int samples = 32;
     std::vector<std::vector<double>> patterns;
-    for (const View& operand : operands_) patterns.push_back(entries_of(operand, 0, Harness::period));
+    for (const View& operand : operands_) patterns.push_back(entries_of(operand, 0, timing::Harness::period));
     std::mt19937_64 engine(1);
     std::vector<double> found, expected;
     for (int sample = 0; sample < samples; ++sample) {
@@ -126,7 +127,7 @@ class Instance {
       do {
         long double product = 1;
         for (std::size_t o = 0; o < patterns.size(); ++o)
-          product *= patterns[o][problem_.place_of(point, problem_.operands[o]) % Harness::period];
+          product *= patterns[o][problem_.place_of(point, problem_.operands[o]) % timing::Harness::period];
         sum += product;
       } while (problem_.advance(point));
       expected.push_back(static_cast<double>(sum));
@@ -144,9 +145,9 @@ class Instance {
 
 }  // namespace
 
-std::vector<Job> einsum_suite(const Harness& harness, const Selection& selection) {
-  if (!selection.orders.empty() || !selection.recipes.empty())
-    fail("the suite einsum takes neither --order nor --recipe");
+std::vector<Job> einsum_suite(const timing::Harness& harness, const Selection& selection) {
+  if (!selection.orders.empty() || !selection.recipes.empty() || selection.tuning)
+    fail("the suite einsum takes no --order, --recipe or --tune");
   const std::vector<std::string> texts =
       selection.patterns.empty() ? typical_cases(harness) : selection.patterns;
   const std::vector<EinsumCase> cases(texts.begin(), texts.end());

@@ -34,7 +34,7 @@ struct Contender {
 /// A case with its arrays.
 class Instance {
  public:
-  Instance(const Harness& harness, const ElementCase& problem, std::int64_t elements)
+  Instance(const timing::Harness& harness, const ElementCase& problem, std::int64_t elements)
       : harness_(harness), problem_(problem), elements_(elements) {
     for (const Field& field : problem.inputs)
       inputs_.push_back(
@@ -52,6 +52,17 @@ class Instance {
       (*contender.einsum)(operands_, output_);
     else
       contender.kernel(arguments_);
+  }
+
+  /// Says what each launch was given.
+  std::string tune(const Contender& contender, const TuneOptions& options) const {
+    const TuneReport report = contender.einsum
+                                  ? contender.einsum->tune(operands_, harness_.device(), options)
+                                  : contender.kernel.tune(arguments_, harness_.device(), options);
+    std::string text;
+    for (const TuneReport::Launch& launch : report.launches)
+      text += (text.empty() ? "tuned: " : "; ") + launch.recipe;
+    return text;
   }
 
   /// Wipes out an earlier contender's result.
@@ -102,7 +113,7 @@ class Instance {
     return relative_error(sample(problem_.output, output_).to_vector<double>(), expected.to_vector<double>());
   }
 
-  const Harness& harness_;
+  const timing::Harness& harness_;
   const ElementCase& problem_;
   std::int64_t elements_;
   std::vector<Array> arrays_;  ///< own what the views borrow
@@ -113,7 +124,7 @@ class Instance {
   std::vector<View> operands_;
 };
 
-std::int64_t element_count(const Harness& harness, const ElementCase& problem) {
+std::int64_t element_count(const timing::Harness& harness, const ElementCase& problem) {
   return problem.elements > 0 && !harness.dictates_size()
              ? problem.elements
              : harness.count_for(problem.points, problem.cost.bytes);
@@ -124,7 +135,7 @@ struct Entrant {
   Contender contender;
 };
 
-void compile(const Harness& harness, const std::vector<Entrant>& entrants) {
+void compile(const timing::Harness& harness, const std::vector<Entrant>& entrants) {
   // So many elements are a run-time size to an einsum too, so the code is that of the timed call.
   constexpr std::int64_t few = 257;
   in_parallel(entrants.size(), [&](std::size_t i) {
@@ -133,14 +144,17 @@ void compile(const Harness& harness, const std::vector<Entrant>& entrants) {
   });
 }
 
-std::vector<Record> measure(const Harness& harness, const ElementCase& problem,
-                            const std::vector<Contender>& contenders) {
+std::vector<Record> measure(const timing::Harness& harness, const ElementCase& problem,
+                            const std::vector<Contender>& contenders,
+                            const std::optional<TuneOptions>& tuning) {
   const Instance instance(harness, problem, element_count(harness, problem));
   std::vector<Record> records;
   for (const Contender& contender : contenders) {
+    const std::string note = tuning && !contender.recipe ? instance.tune(contender, *tuning) : "";
     instance.poison_output();
     records.push_back(instance.record(harness.seconds([&] { instance.call(contender); })));
     records.back().recipe = contender.recipe;
+    records.back().note = note;
   }
   return records;
 }
@@ -154,22 +168,24 @@ Shape Field::shape(std::int64_t elements) const {
   return whole;
 }
 
-std::vector<Job> element_jobs(const Harness& harness, std::span<const ElementCase> cases,
+std::vector<Job> element_jobs(const timing::Harness& harness, std::span<const ElementCase> cases,
                               const Selection& selection) {
   std::vector<Job> jobs;
   std::vector<Entrant> entrants;
   for (const ElementCase& problem : cases) {
     std::vector<Contender> contenders;
     for (const std::string& recipe : selection.recipes) contenders.emplace_back(problem, recipe);
-    if (contenders.empty()) contenders.emplace_back(problem, std::nullopt);
+    if (contenders.empty() || selection.tuning) contenders.emplace_back(problem, std::nullopt);
     for (const Contender& contender : contenders) entrants.push_back({&problem, contender});
-    jobs.emplace_back([&harness, problem, contenders] { return measure(harness, problem, contenders); });
+    jobs.emplace_back([&harness, problem, contenders, tuning = selection.tuning] {
+      return measure(harness, problem, contenders, tuning);
+    });
   }
   if (!harness.is_interpreted()) compile(harness, entrants);
   return jobs;
 }
 
-Record measure_call(const Harness& harness, const ElementCase& problem) {
+Record measure_call(const timing::Harness& harness, const ElementCase& problem) {
   const Instance instance(harness, problem, 1);
   const Contender contender(problem, std::nullopt);
   instance.poison_output();
@@ -181,7 +197,7 @@ Record measure_call(const Harness& harness, const ElementCase& problem) {
     harness.device().wait();
     sample = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count() / calls;
   }
-  Record record = instance.record(median(samples));
+  Record record = instance.record(timing::median(samples));
   record.note = "one element, in cache";
   return record;
 }

@@ -1,8 +1,9 @@
 // Cases whose kernel treats every element alike, and apart from the others.
 #pragma once
 
-#include "bench/harness.hpp"
 #include "bench/suite.hpp"
+#include "ricci/ricci.hpp"
+#include "timing/harness.hpp"
 
 namespace ricci::bench {
 
@@ -40,10 +41,10 @@ struct ElementCase {
 
 /// Compiles the cases, several at a time. A job times its case on random data, and checks a sample of the
 /// elements against `reference`.
-std::vector<Job> element_jobs(const Harness& harness, std::span<const ElementCase> cases,
+std::vector<Job> element_jobs(const timing::Harness& harness, std::span<const ElementCase> cases,
                               const Selection& selection);
 
 /// The same for calls on a single element, by the host's clock: the cost of a call itself.
-Record measure_call(const Harness& harness, const ElementCase& problem);
+Record measure_call(const timing::Harness& harness, const ElementCase& problem);
 
 }  // namespace ricci::bench

@@ -42,7 +42,7 @@ void compare_with_stored_form(const fem::Mesh& mesh, const Array& u, const Array
 
 }  // namespace
 
-Record measure_mesh(const Harness& harness, const fem::Mesh& mesh, int order) {
+Record measure_mesh(const timing::Harness& harness, const fem::Mesh& mesh, int order) {
   const int n = order + 1;
   const std::int64_t points = mesh.size() * n * n * n;
   const std::int64_t copies = harness.count_for(points, 2.0 * sizeof(double) * static_cast<double>(points));
@@ -63,7 +63,7 @@ Record measure_mesh(const Harness& harness, const fem::Mesh& mesh, int order) {
   return record;
 }
 
-double helmholtz_error(const Harness& harness, const fem::Geometry& geometry) {
+double helmholtz_error(const timing::Harness& harness, const fem::Geometry& geometry) {
   const Array u = harness.random(geometry.field_shape());
   const auto apply_on = [&](Device device) {
     const Array input = u.to(device), w = harness.poisoned(u.shape()).to(device);

@@ -3,28 +3,21 @@
 #include <algorithm>
 #include <cstdint>
 #include <optional>
+#include <span>
 #include <string>
+
+#include "ricci/roofline.hpp"
 
 namespace ricci::bench {
 
 /// A relative error above this is more than rounding.
 inline constexpr double tolerance = 1e-12;
 
-/// The best rates that a device was seen to reach in this run.
-struct Limits {
-  double bytes_per_second = 0;
-  double flops_per_second = 0;
-};
+/// The largest difference over the largest expected entry; NaN if any entry is.
+double relative_error(std::span<const double> found, std::span<const double> expected);
 
-/// The least work that any known algorithm does: a formula, never the compiler's own count.
-struct Cost {
-  double bytes = 0;
-  double flops = 0;
-
-  double seconds(const Limits& limits) const {
-    return std::max(bytes / limits.bytes_per_second, flops / limits.flops_per_second);
-  }
-};
+/// The larger of two errors, where NaN is the largest.
+double worse(double a, double b);
 
 /// The result of one case.
 struct Record {
@@ -33,7 +26,7 @@ struct Record {
   std::int64_t elements = 0;
   std::int64_t points = 0;
   double seconds = 0;  ///< of one call
-  Cost cost;
+  Cost cost;           ///< the least of any known algorithm: a formula, never the compiler's own count
   std::optional<Cost> stored_cost;       ///< of Ax on as many points with Neko's stored factors
   double error = 0;                      ///< relative to the largest entry of an independent result
   std::optional<double> unscaled_error;  ///< where `error` allows for fem::rounding_gain

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "bench/record.hpp"
+#include "ricci/tuning.hpp"
 
 namespace ricci::bench {
 
@@ -13,6 +14,7 @@ struct Selection {
   std::vector<int> orders;            ///< none for each case's own
   std::vector<std::string> patterns;  ///< unless empty, a case's name must contain one
   std::vector<std::string> recipes;   ///< unless empty, each case runs under each
+  std::optional<TuneOptions> tuning;
 
   bool includes(const std::string& name) const;
   /// Throws unless every order is 1 to `highest`.

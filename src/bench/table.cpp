@@ -37,7 +37,7 @@ void Table::add(const Record& record) {
   std::fflush(out_);
 
   const std::string name = record.name.substr(0, record.name.find('/'));
-  const std::string recipe = record.recipe.value_or("");
+  const std::string recipe = record.recipe == "" ? "untuned" : record.recipe.value_or("");
   auto family = std::ranges::find_if(
       families_, [&](const Family& known) { return known.name == name && known.recipe == recipe; });
   if (family == families_.end()) family = families_.insert(family, {name, recipe});

@@ -5,11 +5,11 @@
 #include "bench/ax_suite.hpp"
 #include "bench/dg_suite.hpp"
 #include "bench/einsum_suite.hpp"
-#include "bench/limits.hpp"
 #include "bench/table.hpp"
 #include "cli/command.hpp"
 #include "cli/mesh_source.hpp"
 #include "support/fail.hpp"
+#include "timing/limits.hpp"
 
 namespace ricci::cli {
 namespace {
@@ -20,10 +20,12 @@ struct BenchSettings {
   std::string target;
   bench::Selection selection;
   int points = 0;
+  int budget = 10;
+  bool tune = false;
   bool json = false;
 };
 
-nlohmann::ordered_json to_json(const bench::Record& record, Device device, const bench::Limits& limits) {
+nlohmann::ordered_json to_json(const bench::Record& record, Device device, const Limits& limits) {
   nlohmann::ordered_json fields{{"case", record.name},
                                 {"target", device.target()},
                                 {"device", device.name()},
@@ -45,20 +47,24 @@ nlohmann::ordered_json to_json(const bench::Record& record, Device device, const
   return fields;
 }
 
-void run_suite(const BenchSettings& settings) {
+void run_suite(BenchSettings settings) {
   const bool is_ax = settings.suite == "ax", is_dg = settings.suite == "dg";
   if (!is_ax && !is_dg && settings.suite != "einsum")
     fail("there is no suite {}; there are ax, dg and einsum", settings.suite);
   if (settings.points < 0) fail("--points must be positive, not {}", settings.points);
   if (!is_ax && !settings.mesh.empty()) fail("only the suite ax takes --mesh");
+  if (settings.budget <= 0) fail("--budget must be positive, not {}", settings.budget);
+
+  if (settings.tune)
+    settings.selection.tuning = TuneOptions{.budget_seconds = static_cast<double>(settings.budget)};
   const auto mesh = settings.mesh.empty() ? std::nullopt : std::optional(load_mesh(settings.mesh));
   const Device device = open_target(settings.target);
-  const bench::Harness harness(device, settings.selection.quick, settings.points);
+  const timing::Harness harness(device, settings.selection.quick, settings.points);
   fmt::print(stderr, "Compiling for {}\n", device.target());
   const auto jobs = is_ax   ? bench::ax_suite(harness, settings.selection, mesh)
                     : is_dg ? bench::dg_suite(harness, settings.selection)
                             : bench::einsum_suite(harness, settings.selection);
-  const bench::Limits limits = bench::measure_limits(harness);
+  const Limits limits = timing::measure_limits(harness);
 
   // Beside JSON, the table shows progress.
   bench::Table table(settings.json ? stderr : stdout, device, limits);
@@ -87,6 +93,8 @@ Command bench_command() {
            {"--order", "A polynomial order or degree; may be repeated", &settings->selection.orders},
            {"--case", "Only cases whose name contains this; may be repeated", &settings->selection.patterns},
            {"--recipe", "Time each case under these knobs; may be repeated", &settings->selection.recipes},
+           {"--tune", "Tune each case first, and keep the result in the database", &settings->tune},
+           {"--budget", "The seconds for tuning one case; 10 by default", &settings->budget},
            {"--points", "The size of every case, instead of one that is out of cache", &settings->points},
            {"--quick", "Fewer cases and repetitions", &settings->selection.quick},
            {"--json", "Print JSON", &settings->json},

@@ -1,10 +1,10 @@
 #include <fmt/core.h>
 
-#include "bench/limits.hpp"
 #include "bench/mesh_case.hpp"
 #include "cli/command.hpp"
 #include "ricci/fem/geometry.hpp"
 #include "support/fail.hpp"
+#include "timing/limits.hpp"
 
 namespace ricci::cli {
 namespace {
@@ -19,13 +19,13 @@ void run_demo(Device device) {
       order, geometry.affine.size(), geometry.trilinear.size(), geometry.curved.size());
   std::fflush(stdout);
 
-  const bench::Harness harness(device, true);
+  const timing::Harness harness(device, true);
   const double error = bench::helmholtz_error(harness, geometry);
   if (!(error <= bench::tolerance)) fail("Helmholtz differs from `reference` by {:.0e}", error);
   fmt::print("Check     Helmholtz agrees with `reference` to {:.0e}\n", error);
   std::fflush(stdout);
 
-  const bench::Limits limits = bench::measure_limits(harness);
+  const Limits limits = timing::measure_limits(harness);
   const bench::Record record = bench::measure_mesh(harness, mesh, order);
   if (!record.is_correct()) fail("the Laplacian differs from its stored-factor form by {:.0e}", record.error);
   const auto rate = [&](double seconds) { return static_cast<double>(record.points) / seconds / 1e6; };

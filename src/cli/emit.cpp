@@ -1,5 +1,4 @@
 #include "cli/invocation.hpp"
-#include "runtime/system.hpp"
 #include "support/fail.hpp"
 
 namespace ricci::cli {
@@ -12,17 +11,10 @@ Stage stage_named(const std::string& name) {
   fail("unknown stage '{}': use source, schedule or graph", name);
 }
 
-/// A target that is named need not be present.
-std::string chosen_target(const Invocation& invocation) {
-  if (!invocation.target().empty()) return invocation.target();
-  const std::string chosen = runtime::environment("RICCI_TARGET");
-  return chosen.empty() ? Device::best().target() : chosen;
-}
-
 void emit(Invocation& invocation, Stage stage) {
   const Kernel kernel = invocation.kernel();
-  fmt::print(
-      "{}", kernel.emit(invocation.read_arguments(kernel, Device::host()), chosen_target(invocation), stage));
+  fmt::print("{}", kernel.emit(invocation.read_arguments(kernel, Device::host()),
+                               invocation.named_or_best_target(), stage));
 }
 
 }  // namespace

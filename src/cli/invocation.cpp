@@ -3,6 +3,7 @@
 #include <sstream>
 
 #include "runtime/binding.hpp"
+#include "runtime/system.hpp"
 #include "support/fail.hpp"
 
 namespace ricci::cli {
@@ -40,6 +41,11 @@ std::vector<Option> Invocation::options() {
       {"--dump", "A temporary to deliver as a further output", &dumps_},
       {"--recipe", "Knobs for the schedule of every launch, such as 'elements=4 registers=96'", &recipe_},
       target_option(&target_)};
+}
+
+std::string Invocation::named_or_best_target() const {
+  const std::string named = target_.empty() ? runtime::environment("RICCI_TARGET") : target_;
+  return named.empty() ? Device::best().target() : named;
 }
 
 Kernel Invocation::kernel() const {

@@ -26,6 +26,8 @@ class Invocation {
   std::vector<Option> options();
 
   const std::string& target() const { return target_; }
+  /// A target that is named need not be present.
+  std::string named_or_best_target() const;
   const std::string& file() const { return file_; }
   const std::vector<std::string>& values() const { return assignments_; }
   Kernel kernel() const;

@@ -25,11 +25,12 @@ void write_outputs(const std::vector<Argument>& outputs, const fs::path& folder)
   for (const Argument& output : outputs) fmt::print("{}\n", file_of(output).string());
 }
 
-void run(Invocation& invocation, const fs::path& folder) {
+void run(Invocation& invocation, const fs::path& folder, bool checks_nan) {
   const Kernel kernel = invocation.kernel();
   const Device device = open_target(invocation.target());
   const std::vector<Argument> arguments = invocation.read_arguments(kernel, device);
-  const Results results = kernel(arguments, device.stream());
+  const Results results =
+      checks_nan ? check_nan(kernel, arguments, device.stream()) : kernel(arguments, device.stream());
   device.wait();
 
   const runtime::Signature& signature = kernel.binding().signature();
@@ -47,9 +48,12 @@ void run(Invocation& invocation, const fs::path& folder) {
 Command run_command() {
   const auto invocation = std::make_shared<Invocation>();
   const auto folder = std::make_shared<std::string>();
+  const auto checks_nan = std::make_shared<bool>();
   std::vector<Option> options = invocation->options();
   options.push_back({"--out", "The folder for NAME.npy of each output", folder.get(), true});
-  return {"run", "Run a kernel on .npy files", options, [=] { run(*invocation, *folder); }};
+  options.push_back(
+      {"--check-nan", "If an output holds a NaN, fail and show where it began", checks_nan.get()});
+  return {"run", "Run a kernel on .npy files", options, [=] { run(*invocation, *folder, *checks_nan); }};
 }
 
 }  // namespace ricci::cli

@@ -1,3 +1,3 @@
 ricci_layer(fem OpenMP::OpenMP_CXX)
-target_link_libraries(ricci_fem PUBLIC ricci_api)
+target_link_libraries(ricci_fem PUBLIC Ricci::ricci)
 add_library(Ricci::fem ALIAS ricci_fem)

@@ -67,7 +67,12 @@ std::vector<Datum> Elaborator::call(const Expression& expression, const Context&
     arguments = {condition, guarded(written[1], condition, context),
                  guarded(written[2], {condition.shape, negation(condition.body)}, context)};
   } else {
-    for (const Expression& argument : written) arguments.push_back(evaluate(argument, context));
+    for (const Expression& argument : written) {
+      auto* value = std::get_if<Value>(&arguments.emplace_back(evaluate(argument, context)));
+      // Otherwise its formula would be charged to the function's statements.
+      if (origins_ && function->definition && value && is_float(value->type()))
+        *value = materialise(*value, argument.span, context);
+    }
   }
 
   if (arguments.size() > max_arguments)
@@ -111,6 +116,7 @@ std::vector<Datum> Elaborator::inline_call(const Function& function, std::vector
   Scope& scope = scopes_.emplace_back(*function.unit, function.closure);
   const Context inner{&scope, context.condition, context.at_point};
   call_stack_.push_back(&definition);
+  call_sites_.push_back(site);
   bind_generics(definition, arguments, site, scope);
   for (std::size_t i = 0; i < arguments.size(); ++i) {
     const Definition::Parameter& parameter = definition.parameters[i];
@@ -124,6 +130,7 @@ std::vector<Datum> Elaborator::inline_call(const Function& function, std::vector
     execute(definition.body, inner);
     std::vector<Datum> results = evaluate_list(definition.results, inner);
     call_stack_.pop_back();
+    call_sites_.pop_back();
     return results;
   } catch (const SourceError& error) {
     rethrow_from_call(error, function, site);

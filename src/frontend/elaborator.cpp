@@ -3,6 +3,8 @@
 
 #include <fmt/ranges.h>
 
+#include <algorithm>
+
 #include "frontend/types.hpp"
 
 namespace ricci::frontend {
@@ -16,9 +18,11 @@ Elaborator::Context Elaborator::Context::guarded_by(Expr test) const {
   return inner;
 }
 
-Elaborator::Elaborator(const runtime::Signature& signature, const runtime::Specialisation& specialisation)
+Elaborator::Elaborator(const runtime::Signature& signature, const runtime::Specialisation& specialisation,
+                       std::map<Tensor, Origin>* origins)
     : signature_(signature),
       specialisation_(specialisation),
+      origins_(origins),
       names_(signature),
       program_{.graph = std::make_shared<Graph>()},
       graph_(*program_.graph),
@@ -62,6 +66,7 @@ void Elaborator::bind_parameter(int number, const Definition::Parameter& syntax,
     variable.written = Coverage(shape);
   } else {
     variable.value = input(number, type, shape);
+    record_origin(variable.value.body->tensor, syntax.name);
   }
   context.scope->bind(syntax.name.text(), std::move(variable));
 }
@@ -127,6 +132,15 @@ void Elaborator::add_dumps() {
     for (const Expr extent : tensor->shape)
       dumps.back().shape.push_back(formula_of(make(Op::Max, extent, graph_.integer(0))));
   }
+}
+
+/// The tensor's leading axes are those of these block variables.
+void Elaborator::record_origin(Tensor tensor, const Span& name, const Exprs& variables) {
+  if (origins_ == nullptr || !tensor) return;
+  Origin origin{.name = name, .calls = call_sites_};
+  for (const Block& block : blocks_)
+    if (std::ranges::count(variables, block.variable) > 0) origin.blocks.push_back({block.name, block.first});
+  origins_->emplace(tensor, std::move(origin));
 }
 
 Exprs Elaborator::block_variables(std::size_t first, std::size_t end) const {

@@ -9,6 +9,7 @@
 #include <map>
 #include <set>
 
+#include "frontend/origin.hpp"
 #include "frontend/safety.hpp"
 #include "frontend/scope.hpp"
 #include "graph/program.hpp"
@@ -17,7 +18,9 @@ namespace ricci::frontend {
 
 class Elaborator {
  public:
-  Elaborator(const runtime::Signature& signature, const runtime::Specialisation& specialisation);
+  /// Unless `origins` is null, the result is that of a TracedProgram.
+  Elaborator(const runtime::Signature& signature, const runtime::Specialisation& specialisation,
+             std::map<Tensor, Origin>* origins = nullptr);
   graph::Program run(const Definition& kernel, const Unit& unit) &&;
 
  private:
@@ -36,6 +39,7 @@ class Elaborator {
     Span name;
     Expr variable;
     Expr condition;  ///< which points of the variable's box belong to the block
+    Expr first;      ///< what the name stands for where the variable is 0
   };
 
   /// Subscripts, one for each axis, and null where it is taken whole.
@@ -65,6 +69,7 @@ class Elaborator {
   Tensor output(int number, const Span& name, Scope& scope);
   void remember_temporaries(const Scope& scope);
   void add_dumps();
+  void record_origin(Tensor tensor, const Span& name, const Exprs& variables = {});
   Exprs block_variables(std::size_t first, std::size_t end) const;
 
   // expressions.cpp
@@ -126,6 +131,7 @@ class Elaborator {
 
   const runtime::Signature& signature_;
   const runtime::Specialisation& specialisation_;
+  std::map<Tensor, Origin>* origins_;
   SizeNames names_;
   graph::Program program_;
   Graph& graph_;
@@ -136,6 +142,7 @@ class Elaborator {
   std::deque<Index> block_indices_;
   std::vector<Block> blocks_;
   std::vector<const Definition*> call_stack_;
+  std::vector<Span> call_sites_;
 
   /// How many indices have a stand-in. While any has, the work only finds ranges, and will be done again.
   int stand_ins_ = 0;

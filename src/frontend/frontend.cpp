@@ -33,6 +33,14 @@ graph::Program Module::elaborate(int kernel, const runtime::Specialisation& spec
   return Elaborator(kernels().at(kernel), specialisation).run(unit.file.kernels[kernel], unit);
 }
 
+TracedProgram Module::trace(int kernel, const runtime::Specialisation& specialisation) const {
+  const Unit& unit = *contents_->unit;
+  TracedProgram traced;
+  traced.program =
+      Elaborator(kernels().at(kernel), specialisation, &traced.origins).run(unit.file.kernels[kernel], unit);
+  return traced;
+}
+
 std::vector<std::string> Module::check() const {
   const Unit& unit = *contents_->unit;
   for (const Definition& function : unit.file.functions) check_function(function, unit);

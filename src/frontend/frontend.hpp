@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "graph/program.hpp"
+#include "frontend/origin.hpp"
 #include "runtime/signature.hpp"
 
 namespace ricci::frontend {
@@ -29,6 +29,9 @@ class Module {
 
   /// The graph of kernel number `kernel`, in a Graph of its own.
   graph::Program elaborate(int kernel, const runtime::Specialisation& specialisation) const;
+
+  /// The same results, from a graph that keeps to the statements.
+  TracedProgram trace(int kernel, const runtime::Specialisation& specialisation) const;
 
   /// Finds the errors that need no arguments, in every kernel and function. Returns the warnings.
   std::vector<std::string> check() const;

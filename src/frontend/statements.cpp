@@ -1,5 +1,6 @@
 // Statements: what their names declare, and which results become tensors.
 #include <algorithm>
+#include <cmath>
 
 #include "frontend/elaborator.hpp"
 #include "frontend/limits.hpp"
@@ -64,6 +65,11 @@ bool deserves_tensor(const Value& value) {
          std::ranges::any_of(body->operands, [](Expr operand) { return operand->reads; });
 }
 
+bool may_make_nan(const Value& value) {
+  if (!is_float(value.type()) || value.body->op == Op::Read) return false;
+  return value.body->op != Op::Literal || std::isnan(value.body->value.real());
+}
+
 }  // namespace
 
 void Elaborator::execute(const std::vector<Statement>& body, const Context& context) {
@@ -109,7 +115,7 @@ void Elaborator::run_block(const Statement& statement, const Context& context) {
 
   Scope& scope = scopes_.emplace_back(context.scope);
   scope.bind(bound.name.text(), &index);
-  blocks_.push_back({bound.name, index.variable, inside});
+  blocks_.push_back({bound.name, index.variable, inside, index.value - index.variable});
   execute(statement.body, {&scope, both(context.condition, inside), context.at_point});
   remember_temporaries(scope);
   blocks_.pop_back();
@@ -209,10 +215,12 @@ void Elaborator::bind_result(const Span& name, const Datum& datum, const Context
 }
 
 Value Elaborator::materialise(const Value& value, const Span& name, const Context& context) {
-  if (context.at_point || !deserves_tensor(value)) return value;
+  if (context.at_point || !(deserves_tensor(value) || (origins_ && may_make_nan(value)))) return value;
   Exprs variables = block_variables(0, blocks_.size());
   std::erase_if(variables, [&](Expr variable) { return !depends_on(value.body, variable); });
-  Value stored = contents(store(value, variables, name.text()), variables);
+  const Tensor tensor = store(value, variables, name.text());
+  record_origin(tensor, name, variables);
+  Value stored = contents(tensor, variables);
   stored.weak = value.weak;
   return stored;
 }

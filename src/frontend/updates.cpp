@@ -117,7 +117,9 @@ Value Elaborator::scatter(const Update& update, const Variable& variable, const 
   scatter.guard = onto_domain(both(both(context.condition, region.condition), checks));
   for (const Expr subscript : joined(outer, region.subscripts))
     scatter.targets.push_back(onto_domain(subscript));
-  return contents(graph_.scatter(std::move(scatter)), outer);
+  const Tensor tensor = graph_.scatter(std::move(scatter));
+  record_origin(tensor, target.name, outer);
+  return contents(tensor, outer);
 }
 
 }  // namespace ricci::frontend

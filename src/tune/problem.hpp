@@ -13,6 +13,7 @@ class Problem {
   Problem(const runtime::Request& given, const graph::Program& program, const Sizes& sizes, Device device);
 
   Device device() const { return device_; }
+  Arguments arguments() const { return arguments_; }
   Sizes sizes() const { return size_values(request_.given); }
 
   std::unique_ptr<runtime::PreparedCall> prepare(const runtime::KernelSource& source) const;

@@ -9,19 +9,6 @@
 namespace ricci::tune {
 namespace {
 
-double bytes_of_arrays(const runtime::Request& request, const Sizes& sizes) {
-  double total = 0;
-  for (std::size_t index = 0; index < request.signature->parameters.size(); ++index) {
-    const runtime::Parameter& parameter = request.signature->parameters[index];
-    const bool is_number = request.given.parameters[index] && request.given.array(index) == nullptr;
-    if (is_number && parameter.role == runtime::Role::In) continue;
-    double bytes = size_of(type_of_parameter(parameter, request.given));
-    for (const i64 extent : evaluate_shape(parameter.shape, sizes)) bytes *= static_cast<double>(extent);
-    total += bytes;
-  }
-  return total;
-}
-
 double work_of(const runtime::Plan& plan, const Sizes& sizes) {
   double work = 0;
   for (const runtime::Launch& launch : plan.launches)
@@ -46,6 +33,19 @@ double work_of_reference(const graph::Program& program, const Sizes& sizes) {
 }
 
 }  // namespace
+
+double bytes_of_arrays(const runtime::Request& request, const Sizes& sizes) {
+  double total = 0;
+  for (std::size_t index = 0; index < request.signature->parameters.size(); ++index) {
+    const runtime::Parameter& parameter = request.signature->parameters[index];
+    const bool is_number = request.given.parameters[index] && request.given.array(index) == nullptr;
+    if (is_number && parameter.role == runtime::Role::In) continue;
+    double bytes = size_of(type_of_parameter(parameter, request.given));
+    for (const i64 extent : evaluate_shape(parameter.shape, sizes)) bytes *= static_cast<double>(extent);
+    total += bytes;
+  }
+  return total;
+}
 
 Sizes sizes_to_time(const runtime::Request& request, const runtime::Plan& plan, Device device) {
   // A GPU's cache is so small for its speed that only a larger multiple hides the start and end of a launch.

@@ -11,6 +11,9 @@ namespace ricci::tune {
 /// One for each of Signature::sizes.
 using Sizes = std::vector<i64>;
 
+/// Of all parameters, but for inputs that were given a number.
+double bytes_of_arrays(const runtime::Request& request, const Sizes& sizes);
+
 /// Those that the request leaves open all grow together, until the arrays are well out of the device's cache
 /// or a call would take too long.
 Sizes sizes_to_time(const runtime::Request& request, const runtime::Plan& plan, Device device);

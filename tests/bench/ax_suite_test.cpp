@@ -13,7 +13,7 @@ using testing::ElementsAre;
 
 /// Runs the suite at a small size, and gives the names of the cases, which must all be right.
 std::vector<std::string> run(const Selection& selection, const std::optional<fem::Mesh>& mesh = {}) {
-  const Harness harness(Device("sim"), true, 200);
+  const timing::Harness harness(Device("sim"), true, 200);
   std::vector<std::string> names;
   for (const Job& job : ax_suite(harness, selection, mesh)) {
     const Record record = job().at(0);
@@ -36,7 +36,7 @@ TEST(AxSuite, AMeshOrAPatternNarrowsTheChoice) {
 }
 
 TEST(Harness, CpuCasesAreJustOutOfCache) {
-  const Harness harness(Device("cpu"), true);
+  const timing::Harness harness(Device("cpu"), true);
   const double bytes = stored_cost(8).bytes;
   EXPECT_EQ(bytes, 72 * 512);
   const auto count = static_cast<double>(harness.count_for(512, bytes));

@@ -5,6 +5,7 @@
 #include <map>
 
 #include "bench/dg_operators.hpp"
+#include "tuning/fixture.hpp"
 
 namespace ricci::bench {
 namespace {
@@ -14,7 +15,7 @@ using testing::Pair;
 
 /// Runs the suite at a small size, and counts the cases of each family, which must all be right.
 std::map<std::string, int> run(const Selection& selection) {
-  const Harness harness(Device("sim"), true, 40);
+  const timing::Harness harness(Device("sim"), true, 40);
   std::map<std::string, int> counts;
   for (const Job& job : dg_suite(harness, selection)) {
     const Record record = job().at(0);
@@ -30,7 +31,7 @@ TEST(DgSuite, EveryCaseAgreesWithItsReference) {
 }
 
 TEST(DgSuite, ChoosesCasesByNameAndDegree) {
-  const Harness harness(Device("sim"), true);
+  const timing::Harness harness(Device("sim"), true);
   EXPECT_EQ(dg_suite(harness, {.patterns = {"feinsum"}}).size(), 40);
   EXPECT_EQ(dg_suite(harness, {.patterns = {"basic"}}).size(), 12);
   EXPECT_THAT(run({.orders = {2}, .patterns = {"basic/div"}}), ElementsAre(Pair("basic", 1)));
@@ -39,7 +40,7 @@ TEST(DgSuite, ChoosesCasesByNameAndDegree) {
 }
 
 TEST(DgSuite, TimesEachCaseUnderEachRecipe) {
-  const Harness harness(Device("sim"), true, 40);
+  const timing::Harness harness(Device("sim"), true, 40);
   for (const Job& job :
        dg_suite(harness, {.orders = {1}, .patterns = {"c/grad", "m/grad"}, .recipes = {"", "elements=3"}})) {
     const std::vector<Record> records = job();
@@ -50,6 +51,18 @@ TEST(DgSuite, TimesEachCaseUnderEachRecipe) {
   EXPECT_THROW(dg_suite(harness, {.recipes = {"nonsense"}}), Error);
 }
 
+using DgTuning = test::TuningTest;
+
+TEST_F(DgTuning, StoresAnEntryForEachCase) {
+  const timing::Harness harness(Device("sim"), true, 40);
+  for (const Job& job :
+       dg_suite(harness, {.orders = {1}, .patterns = {"c/lift", "m/lift"}, .tuning = TuneOptions{}})) {
+    const Record record = job().at(0);
+    EXPECT_TRUE(record.is_correct() && record.note.starts_with("tuned: ")) << record.name;
+  }
+  EXPECT_EQ(entries.own_entries().size(), 2);
+}
+
 TEST(DgSuite, FieldsShareTheirGeometry) {
   const DgOperators dg(standard("dg"), 2);
   EXPECT_EQ(dg.grad().cost.bytes, 8 * (9 + 10 + 30));
@@ -58,7 +71,7 @@ TEST(DgSuite, FieldsShareTheirGeometry) {
 }
 
 TEST(DgKernels, AreTheirEinsums) {
-  const Harness harness(Device("reference"), true);
+  const timing::Harness harness(Device("reference"), true);
   const Module dg = standard("dg");
   const auto expect_same = [](const Array& found, const Array& expected) {
     ASSERT_EQ(found.shape(), expected.shape());

@@ -1,8 +1,8 @@
-#include "bench/limits.hpp"
+#include "timing/limits.hpp"
 
 #include <cmath>
 
-namespace ricci::bench {
+namespace ricci::timing {
 namespace {
 
 constexpr int word = sizeof(double);
@@ -73,4 +73,4 @@ Limits measure_limits(const Harness& harness) {
           std::max(scalar_flops(harness), matrix_flops(harness))};
 }
 
-}  // namespace ricci::bench
+}  // namespace ricci::timing

@@ -1,10 +1,10 @@
-#include "bench/harness.hpp"
+#include "timing/harness.hpp"
 
 #include <algorithm>
 #include <cmath>
 #include <random>
 
-namespace ricci::bench {
+namespace ricci::timing {
 
 Harness::Harness(Device device, bool quick, std::int64_t points)
     : device_(device), quick_(quick), points_(points), probes_(standard("probes")) {}
@@ -71,15 +71,4 @@ double median(std::vector<double> values) {
   return *middle;
 }
 
-double relative_error(std::span<const double> found, std::span<const double> expected) {
-  double difference = 0, largest = 0;
-  for (std::size_t i = 0; i < expected.size(); ++i) {
-    difference = worse(difference, std::abs(found[i] - expected[i]));
-    largest = std::max(largest, std::abs(expected[i]));
-  }
-  return difference == 0 ? 0 : difference / largest;
-}
-
-double worse(double a, double b) { return a > b || std::isnan(a) ? a : b; }
-
-}  // namespace ricci::bench
+}  // namespace ricci::timing

@@ -1,13 +1,13 @@
-// What every case needs: sizes, data, timing and checking.
+// What every measurement needs: sizes, data and timing.
 #pragma once
 
 #include <atomic>
 #include <functional>
 #include <span>
 
-#include "ricci/ricci.hpp"
+#include "ricci/module.hpp"
 
-namespace ricci::bench {
+namespace ricci::timing {
 
 class Harness {
  public:
@@ -54,10 +54,4 @@ class Harness {
 
 double median(std::vector<double> values);
 
-/// The largest difference over the largest expected entry; NaN if any entry is.
-double relative_error(std::span<const double> found, std::span<const double> expected);
-
-/// The larger of two errors, where NaN is the largest.
-double worse(double a, double b);
-
-}  // namespace ricci::bench
+}  // namespace ricci::timing

@@ -1,0 +1,1 @@
+ricci_layer(timing ricci_api OpenMP::OpenMP_CXX)

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "ricci/roofline.hpp"
+#include "timing/harness.hpp"
+
+namespace ricci::timing {
+
+/// Runs the kernels of probes.ric.
+Limits measure_limits(const Harness& harness);
+
+}  // namespace ricci::timing
