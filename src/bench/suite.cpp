@@ -7,8 +7,10 @@
 namespace ricci::bench {
 
 bool Selection::includes(const std::string& name) const {
+  // A family counts only from its start, or einsum would select feinsum too.
+  const std::size_t slash = name.find('/'), own = slash == std::string::npos ? 0 : slash;
   return patterns.empty() || std::ranges::any_of(patterns, [&](const auto& part) {
-           return name.find(part) != std::string::npos;
+           return name.starts_with(part) || name.find(part, own) != std::string::npos;
          });
 }
 

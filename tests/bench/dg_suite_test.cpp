@@ -33,7 +33,7 @@ TEST(DgSuite, EveryCaseAgreesWithItsReference) {
 TEST(DgSuite, ChoosesCasesByNameAndDegree) {
   const timing::Harness harness(Device("sim"), true);
   EXPECT_EQ(dg_suite(harness, {.patterns = {"feinsum"}}).size(), 40);
-  EXPECT_EQ(dg_suite(harness, {.patterns = {"basic"}}).size(), 12);
+  EXPECT_EQ(dg_suite(harness, {.patterns = {"einsum"}}).size(), 12);
   EXPECT_THAT(run({.orders = {2}, .patterns = {"basic/div"}}), ElementsAre(Pair("basic", 1)));
   EXPECT_THROW(run({.patterns = {"absent"}}), Error);
   EXPECT_THROW(run({.orders = {9}}), Error);
@@ -42,7 +42,8 @@ TEST(DgSuite, ChoosesCasesByNameAndDegree) {
 TEST(DgSuite, TimesEachCaseUnderEachRecipe) {
   const timing::Harness harness(Device("sim"), true, 40);
   for (const Job& job :
-       dg_suite(harness, {.orders = {1}, .patterns = {"c/grad", "m/grad"}, .recipes = {"", "elements=3"}})) {
+       dg_suite(harness,
+                {.orders = {1}, .patterns = {"basic/grad", "einsum/grad"}, .recipes = {"", "elements=3"}})) {
     const std::vector<Record> records = job();
     ASSERT_EQ(records.size(), 2);
     EXPECT_EQ(records[1].recipe, "elements=3");
@@ -55,8 +56,8 @@ using DgTuning = test::TuningTest;
 
 TEST_F(DgTuning, StoresAnEntryForEachCase) {
   const timing::Harness harness(Device("sim"), true, 40);
-  for (const Job& job :
-       dg_suite(harness, {.orders = {1}, .patterns = {"c/lift", "m/lift"}, .tuning = TuneOptions{}})) {
+  for (const Job& job : dg_suite(
+           harness, {.orders = {1}, .patterns = {"basic/lift", "einsum/lift"}, .tuning = TuneOptions{}})) {
     const Record record = job().at(0);
     EXPECT_TRUE(record.is_correct() && record.note.starts_with("tuned: ")) << record.name;
   }
