@@ -84,13 +84,14 @@ class Instance {
  public:
   Instance(const timing::Harness& harness, const EinsumCase& problem)
       : problem_(problem),
-        einsum_(problem.subscripts),
-        output_(harness.poisoned(problem.shape_of(problem.output))) {
+
+        output_(harness.device(), Type::F64, problem.shape_of(problem.output)) {
     for (const std::string& letters : problem.operands)
       operands_.push_back(arrays_.emplace_back(harness.random(problem.shape_of(letters))));
   }
 
-  void call() const { einsum_(operands_, output_); }
+  void call(const Einsum& einsum) const { einsum(operands_, output_); }
+  const View& output() const { return output_; }
 
   Record record(double seconds) const {
     Record result{.name = "einsum/" + problem_.subscripts, .points = output_.size(), .seconds = seconds};
@@ -137,30 +138,50 @@ class Instance {
   }
 
   const EinsumCase& problem_;
-  Einsum einsum_;
   Array output_;
   std::vector<Array> arrays_;  ///< own what the operands borrow
   std::vector<View> operands_;
 };
 
+using Recipes = std::vector<std::optional<std::string>>;
+
+Einsum einsum_for(const EinsumCase& problem, const std::optional<std::string>& recipe) {
+  const Einsum plain(problem.subscripts);
+  return recipe ? plain.with_recipe(*recipe) : plain;
+}
+
+std::vector<Record> measure(const timing::Harness& harness, const EinsumCase& problem,
+                            const Recipes& recipes) {
+  const Instance instance(harness, problem);
+  std::vector<Record> records;
+  for (const std::optional<std::string>& recipe : recipes) {
+    const Einsum einsum = einsum_for(problem, recipe);
+    harness.poison(instance.output());
+    records.push_back(instance.record(harness.seconds([&] { instance.call(einsum); })));
+    records.back().recipe = recipe;
+  }
+  return records;
+}
+
 }  // namespace
 
 std::vector<Job> einsum_suite(const timing::Harness& harness, const Selection& selection) {
-  if (!selection.orders.empty() || !selection.recipes.empty() || selection.tuning)
-    fail("the suite einsum takes no --order, --recipe or --tune");
+  if (!selection.orders.empty() || selection.tuning)
+    fail("the suite einsum takes neither --order nor --tune");
   const std::vector<std::string> texts =
       selection.patterns.empty() ? typical_cases(harness) : selection.patterns;
   const std::vector<EinsumCase> cases(texts.begin(), texts.end());
-  // A first call compiles. On a CPU it would take as long as the timing.
-  if (!harness.device().is_host())
-    in_parallel(cases.size(), [&](std::size_t i) { Instance(harness, cases[i]).call(); });
+  Recipes recipes(selection.recipes.begin(), selection.recipes.end());
+  if (recipes.empty()) recipes.emplace_back();
+  // A first call compiles, into the cache. On a CPU it would take as long as the timing.
+  in_parallel(harness.device().is_host() ? 0 : cases.size() * recipes.size(), [&](std::size_t i) {
+    const EinsumCase& problem = cases[i / recipes.size()];
+    Instance(harness, problem).call(einsum_for(problem, recipes[i % recipes.size()]));
+  });
   std::vector<Job> jobs;
   jobs.reserve(cases.size());
   for (const EinsumCase& problem : cases)
-    jobs.emplace_back([&harness, problem] {
-      const Instance instance(harness, problem);
-      return std::vector{instance.record(harness.seconds([&] { instance.call(); }))};
-    });
+    jobs.emplace_back([&harness, problem, recipes] { return measure(harness, problem, recipes); });
   return jobs;
 }
 
