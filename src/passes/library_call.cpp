@@ -125,7 +125,8 @@ std::vector<Exprs> matrix_indices(const Side& side) {
 std::optional<double> time_of(const Contraction& contraction, const Grouping& grouping, bool has_epilogue,
                               const runtime::Specialisation& specialisation) {
   constexpr double price_of_transposing = 1.1;
-  constexpr double half_speed_side = 24;  // a library's own tiles overhang a short side
+  constexpr double half_speed_side = 24;   // a library's own tiles overhang a short side
+  constexpr double half_speed_depth = 14;  // and its stores overlap nothing after a short sum
   const Placer placer(contraction, grouping, specialisation);
   const std::optional<Placement> a = placer.a(), b = placer.b();
   if (!a || !b) return std::nullopt;
@@ -136,8 +137,8 @@ std::optional<double> time_of(const Contraction& contraction, const Grouping& gr
   const double overhang =
       (1 + half_speed_side / points_of(grouping.m)) * (1 + half_speed_side / points_of(grouping.n));
   const double moving = contraction.time_to_move(), multiplying = contraction.time_to_multiply() * overhang;
-  return std::hypot(moving, multiplying) + copying(*a, placer.side_with(grouping.m).order) +
-         copying(*b, placer.side_with(grouping.n).order) +
+  return std::hypot(moving, multiplying) * (1 + half_speed_depth / points_of(grouping.k)) +
+         copying(*a, placer.side_with(grouping.m).order) + copying(*b, placer.side_with(grouping.n).order) +
          std::max(copying(placer.c(), contraction.result),
                   has_epilogue ? 2 * points_of(contraction.result) : 0);
 }

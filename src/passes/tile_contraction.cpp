@@ -1,5 +1,7 @@
 #include "passes/tile_contraction.hpp"
 
+#include <cmath>
+
 #include "graph/build.hpp"
 #include "graph/rewrite.hpp"
 #include "passes/hoister.hpp"
@@ -24,6 +26,10 @@ struct Panel : Side {
   }
 };
 
+bool uses_tensor_cores(const Contraction& contraction, const Target& target) {
+  return contraction.type() == Type::F64 && !target.atoms.empty();
+}
+
 double count_tiles(const Contraction& contraction) {
   const auto along = [](const Side& side) { return std::max(points_of(side.own) / tile_side, 1.0); };
   return points_of(contraction.batch) * along(contraction.sides[0]) * along(contraction.sides[1]);
@@ -38,11 +44,20 @@ bool has_too_few_tiles(const Contraction& contraction) {
          (std::ranges::all_of(contraction.result, is_known) || terms > points_of(contraction.sides[0].own));
 }
 
+// Where `place` goes if consecutive matrices of this shape are each transposed.
+Expr interleaved(Expr place, i64 rows, i64 columns) {
+  if (rows == 1 || columns == 1) return place;
+  graph::Graph& graph = *place->graph;
+  const Expr rest = mod(place, graph.integer(rows * columns));
+  return place - rest + mod(rest, graph.integer(columns)) * rows + floor_div(rest, columns);
+}
+
 class Tiler {
  public:
   Tiler(const Contraction& contraction, const Target& target)
       : contraction_(contraction),
         graph_(*contraction.summed[0]->graph),
+        atom_(uses_tensor_cores(contraction, target) ? target.atoms.data() : nullptr),
         rows_(contraction.sides[0], contraction.sides[1], contraction),
         columns_(contraction.sides[1], contraction.sides[0], contraction),
         summed_(ordered_as(contraction.summed, rows_.order)),
@@ -59,10 +74,7 @@ class Tiler {
   }
 
   Tensor assemble(Tensor like, const Epilogue& epilogue) {
-    const Exprs& heaviest = contraction_.sides[0].order;
-    const bool follows_result = points_of(contraction_.result) >= points_of(heaviest);
-    const Tiling tiling(follows_result ? contraction_.result : ordered_as(contraction_.result, heaviest),
-                        shape_);
+    const Tiling tiling(order_of_tiles(), shape_);
     Offsets offsets;
     Exprs indices{tiling.spread_flat(rows_.own, offsets), tiling.spread_flat(columns_.own, offsets)};
     const Expr product = entry(rows_, tiling, offsets) * entry(columns_, tiling, offsets);
@@ -85,6 +97,19 @@ class Tiler {
  private:
   Expr fastest() const { return contraction_.result.back(); }
 
+  // Tiles that share lines of memory, in the result or in a factor that streams, should run close in time.
+  Exprs order_of_tiles() const {
+    const Exprs& written = contraction_.result;
+    const Panel& heavier = points_of(rows_.order) > points_of(columns_.order) ? rows_ : columns_;
+    const Exprs read = heavier.is_packed ? Exprs{} : only(heavier.order, written);
+    Exprs order;
+    for (std::size_t rank = 1; rank <= written.size(); ++rank) {
+      order = joined(order, {written[written.size() - rank]});
+      if (rank <= read.size()) order = joined(order, {read[read.size() - rank]});
+    }
+    return {order.rbegin(), order.rend()};
+  }
+
   void widen(const Panel& panel, const Panel& other) {
     constexpr i64 shortest_run = 8;
     if (!has(panel.own, fastest()) || panel.own.back() == fastest())
@@ -94,29 +119,38 @@ class Tiler {
     shape_.widen(panel.own, points_of(other.own) <= tile_side / 2 ? 2 * shortest_run : shortest_run);
   }
 
-  Expr entry(const Panel& panel, const Tiling& tiling, const Offsets& offsets) {
+  Expr entry(const Panel& panel, const Tiling& tiling, Offsets offsets) {
     const Expr factor = substitute(panel.factor, summed_, unflatten(term_, extents_of(summed_)));
-    if (!panel.is_packed) {
-      Offsets own = offsets;
-      std::erase_if(own, [&](const auto& offset) { return !has(panel.own, offset.first); });
-      return tiling.at(factor, own);
-    }
+    std::erase_if(offsets, [&](const auto& offset) { return !has(panel.own, offset.first); });
+    if (!panel.is_packed) return tiling.at(factor, offsets);
+
+    // Each load of a warp's tensor cores finds its entries side by side: a few terms of each row or column,
+    // in the order of the lanes.
+    const i64 depth = atom_ != nullptr ? atom_->depth : 1;
+    const bool interleaves =
+        atom_ != nullptr && &panel == &columns_ && shape_.points(panel.own) % atom_->columns == 0;
+    const i64 copies = interleaves ? atom_->columns / depth : 1;
     const Tiling part(only(contraction_.result, panel.order), shape_);
     Offsets own;
-    const Expr index = part.spread_flat(panel.own, own);
-    const Expr value = part.at(factor, own);
+    const Expr index = part.spread_flat(panel.own, own), value = part.at(factor, own);
+    const Expr step = graph_.index(graph::ceil_div(term_->extent, depth));
+    const Expr within = graph_.index(graph_.integer(depth)), term = step * depth + within;
     // A table's shape is literal.
-    Expr tile = part.tile();
-    if (tile->extent->is_sealed() && value->variability <= graph::Variability::Const)
-      tile = graph_.index(tile->extent->operands[0]);
+    const bool is_constant =
+        part.tile()->extent->is_sealed() && value->variability <= graph::Variability::Const;
+    const Expr tile = is_constant ? graph_.index(part.tile()->extent->operands[0]) : part.tile();
+    const Expr body = substitute(value, {part.tile(), term_, index},
+                                 {tile, term, interleaved(index, depth, copies)}, less(term, term_->extent));
     hoister_.name = "packed";
-    const Expr packed =
-        hoister_.hoist(substitute(value, {part.tile()}, {tile}), {tile, term_, index}, Purpose::Operand);
-    return read(packed->tensor, {part.tile_within(tiling), term_, tiling.flat_index_at(panel.own, offsets)});
+    return read(
+        hoister_.hoist(body, {tile, step, index, within}, Purpose::Operand)->tensor,
+        {part.tile_within(tiling), floor_div(term_, depth),
+         interleaved(tiling.flat_index_at(panel.own, offsets), copies, depth), mod(term_, within->extent)});
   }
 
   const Contraction& contraction_;
   graph::Graph& graph_;
+  const MmaAtom* atom_;
   Panel rows_, columns_;
   Exprs summed_;
   Expr term_;  ///< runs over all of `summed_`
@@ -166,14 +200,14 @@ Tensor in_stretches(Contraction contraction, Tensor like, const Epilogue& epilog
 
 double time_in_tiles(const Contraction& contraction, const Target& target) {
   constexpr double price_of_scattered_entries = 4;
-  // The share of a library's speed. Only f64 has tensor cores.
-  const double efficiency = target.is_gpu() && contraction.type() != Type::F64 ? 0.2 : 0.5;
-  double moving = contraction.time_to_move(), packing = 0;
+  constexpr double share_of_bandwidth = 0.75;
+  const double share_of_speed = target.is_gpu() && !uses_tensor_cores(contraction, target) ? 0.1 : 0.5;
+  double moving = contraction.time_to_move() / share_of_bandwidth, packing = 0;
   if (has(contraction.batch, contraction.result.back())) moving *= price_of_scattered_entries;
   for (const int s : {0, 1})
     if (Panel(contraction.sides[s], contraction.sides[1 - s], contraction).is_packed)
       packing += 2 * points_of(contraction.sides[s].order);
-  return packing + std::max(moving, contraction.time_to_multiply() / efficiency);
+  return packing + std::hypot(moving, contraction.time_to_multiply() / share_of_speed);
 }
 
 Tensor in_tiles(const Contraction& contraction, Tensor like, const Epilogue& epilogue, const Target& target) {

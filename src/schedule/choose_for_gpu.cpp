@@ -29,7 +29,14 @@ Schedule by_elements(const passes::Kernel& kernel, const Target& target, const R
   return schedule;
 }
 
-Recipe completed(Recipe recipe, const passes::Kernel& /*kernel*/, const Target& /*target*/) {
+Recipe completed(Recipe recipe, const passes::Kernel& kernel, const Target& target) {
+  // The tiles of a large contraction.
+  if (recipe.style == 0 &&
+      std::ranges::any_of(kernel.tensors, [](Tensor tensor) { return tensor->covers; }) &&
+      Tiling::find(kernel, target)) {
+    recipe.style = Recipe::Tiles;
+    if (recipe.warps == 0) recipe.warps = 4;
+  }
   if (recipe.copies == 0 && recipe.pipeline >= Recipe::Double) recipe.copies = Recipe::Inputs;
   return recipe;
 }

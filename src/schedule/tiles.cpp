@@ -136,7 +136,11 @@ Schedule in_tiles(const passes::Kernel& kernel, const Target& target, const Reci
   for (const Tensor tensor : kernel.tensors) {
     const AxisRoles roles = AxisRoles::of(tensor, kernel);
     const auto axes = tiling->axes_of(roles);
-    if (!axes || (spreads_inputs && copies_in(tensor, kernel)) ||
+    // A scatter that takes its values in another order does so to store them in whole lines.
+    const bool reorders = tensor->covers && std::ranges::any_of(reads_of(tensor), [&](Expr read) {
+                            return kernel.computes(read->tensor) && !passes::is_pointwise(read, tensor);
+                          });
+    if (!axes || reorders || (spreads_inputs && copies_in(tensor, kernel)) ||
         (spreads_outputs && copies_out(tensor, kernel))) {
       schedule.stages.push_back(in_memory_order(tensor, schedule));
       continue;
