@@ -5,6 +5,7 @@
 
 #include "graph/build.hpp"
 #include "graph/program.hpp"
+#include "loops/invariants.hpp"
 #include "loops/prefetch.hpp"
 #include "loops/steps.hpp"
 #include "schedule/axis_roles.hpp"
@@ -73,26 +74,23 @@ class Lowering {
   // The elements of a block, the last of which may not be full.
   Elements elements_of(Expr block) {
     const Expr count = volume(graph_, batch_), first = block * schedule_.elements;
-    const auto reduces = [](const schedule::Stage& stage) { return stage.tensor->body->reduces; };
-    const auto is_plain = [](const schedule::Stage& stage) {
-      return !stage.uses_mma && stage.layout.is_plain(stage.tensor);
-    };
-    if (target_.is_gpu() && schedule_.elements > 1 && is_repeatable() &&
-        std::ranges::all_of(schedule_.stages, is_plain) &&
-        (function_.local_bytes > 0 || std::ranges::any_of(schedule_.stages, reduces))) {
-      // Spare slots do the last element again. A branch would cost more: one between every two barriers, and
-      // the use of the warp's uniform registers.
+    // It fits 32 bits, and so does all arithmetic with it.
+    const Expr last = make(Op::Max, make(Op::Min, count - first - 1, graph_.integer(schedule_.elements - 1)),
+                           graph_.integer(0));
+    const auto is_there = [=](Expr slot) { return is_true(less(first + slot, count)); };
+    const bool reduces =
+        std::ranges::any_of(kernel_.tensors, [](Tensor tensor) { return tensor->body->reduces; });
+    if (target_.is_gpu() && is_repeatable() && (reduces || function_.local_bytes > 0)) {
+      // Spare slots do the last element again. A branch would cost more: one between every two barriers, the
+      // use of the warp's uniform registers, and the compiler's freedom to move loads.
       return all_present(
-          [=, this](Expr slot) { return unflatten(make(Op::Min, first + slot, count - 1), batch_); },
+          [=, this](Expr slot) {
+            return unflatten(first + (is_there(slot) ? slot : make(Op::Min, slot, last)), batch_);
+          },
           schedule_.elements);
     }
-    // It fits 32 bits, and so do all comparisons with it.
-    const Expr present =
-        make(Op::Max, make(Op::Min, count - first, graph_.integer(schedule_.elements)), graph_.integer(0));
     return {[=, this](Expr slot) { return unflatten(first + slot, batch_); },
-            [=, this](Expr slot) {
-              return is_true(less(first + slot, count)) ? graph_.boolean(true) : less(slot, present);
-            },
+            [=, this](Expr slot) { return is_there(slot) ? graph_.boolean(true) : less_equal(slot, last); },
             schedule_.elements};
   }
 
@@ -146,12 +144,16 @@ class Lowering {
     };
     for (int turn = 0; turn < lead; ++turn) fetch(graph_.integer(turn));
     const Expr turn = graph_.index_within({0, most});
-    builder_.loop(turn, graph_.integer(0), turns, [&] {
+    const auto take_turn = [&] {
       if (lead > 0) builder_.emit({.kind = Kind::Await, .immediate = lead - 1});
       if (function_.local_bytes > 0) builder_.emit({.kind = Kind::Barrier});
       if (lead > 0) fetch(turn + lead);
       steps_.write(in_turn(turn), thread);
-    });
+    };
+    Body loop = builder_.capture([&] { builder_.loop(turn, graph_.integer(0), turns, take_turn); });
+    Body invariants = take_invariant_loads(loop.back(), function_);
+    loop.insert(loop.end() - 1, invariants.begin(), invariants.end());
+    builder_.append(std::move(loop));
   }
 
   Expr over_elements() {

@@ -94,11 +94,12 @@ void StepWriter::accumulate(const Task& task, const std::vector<std::vector<Tile
       }
   }
 
+  // The atom's own index is outermost. The others are mostly components, which come from the same loads.
   Exprs turns;
   const std::function<void()> advance = [&] {
     if (turns.size() < product.indices.size()) {
-      const Expr extent = product.indices[turns.size()]->extent;
-      const Expr count = turns.size() + 1 == product.indices.size() ? ceil_div(extent, atom.depth) : extent;
+      const Expr count = turns.empty() ? ceil_div(product.indices.back()->extent, atom.depth)
+                                       : product.indices[turns.size() - 1]->extent;
       const auto take = [&](Expr turn) {
         turns.push_back(turn);
         advance();
@@ -114,8 +115,8 @@ void StepWriter::accumulate(const Task& task, const std::vector<std::vector<Tile
     }
     for (std::size_t i = 0; i < instructions.size(); ++i) {
       const std::vector<Tile>& rows = instructions[i];
-      Exprs indices = turns;
-      indices.back() = turns.back() * atom.depth + rows[0].left.digits[task.tile.column];
+      Exprs indices(turns.begin() + 1, turns.end());
+      indices.push_back(turns[0] * atom.depth + rows[0].left.digits[task.tile.column]);
       Instruction mma{.kind = Kind::Mma, .immediate = std::ssize(rows)};
       for (const Tile& tile : rows)
         mma.arguments.push_back(builder_.value(tile_operand(task, product.left, tile.left, indices)));

@@ -47,7 +47,8 @@ class Orderer {
 
   /// A contraction waits for the step that reads it. That pays where a loop nest ends a value's life in
   /// registers, and where a lane holds many points.
-  void delay_contractions() {
+  void delay_contractions(bool across_barriers) {
+    keeps_phases_apart_ = across_barriers;
     std::vector<int> latest(tasks_.size(), never);
     for (std::size_t t = tasks_.size(); t-- > 0;) {
       if (is_reduction(tasks_[t].tensor) && latest[t] != never) phases_[t] = latest[t];
@@ -59,6 +60,7 @@ class Orderer {
   /// The kernel's own order finishes one chain of tensors before it starts the next, which holds the least
   /// memory.
   void follow_kernel_order() {
+    keeps_phases_apart_ = false;
     for (std::size_t t = 0; t < tasks_.size(); ++t) phases_[t] = static_cast<int>(t);
   }
 
@@ -90,6 +92,7 @@ class Orderer {
   bool joins_step(std::size_t t) const {
     if (in_step_.empty() || !lie_alike(tasks_[t], tasks_[in_step_[0]])) return false;
     if ((phases_[t] == never) != (phases_[in_step_[0]] == never)) return false;
+    if (keeps_phases_apart_ && phases_[t] != phases_[in_step_[0]]) return false;
     if (separates_results_ && kernel_.destinations.contains(tasks_[in_step_.back()].tensor)) return false;
     return std::ranges::none_of(operands_[t], [&](auto operand) {
       return operand.second && std::ranges::count(in_step_, operand.first) > 0;
@@ -119,6 +122,7 @@ class Orderer {
 
   const passes::Kernel& kernel_;
   bool separates_results_;
+  bool keeps_phases_apart_ = false;
   std::vector<Task> tasks_;
   std::vector<std::map<std::size_t, bool>>
       operands_;  ///< for each task, its operands and whether they are converted
@@ -133,7 +137,7 @@ std::vector<Step> order_steps(const Schedule& schedule, const Target& target, bo
   Orderer orderer(schedule, target);
   orderer.assign_earliest_phases();
   if (!target.is_gpu() || std::ranges::any_of(schedule.stages, &Stage::uses_mma))
-    orderer.delay_contractions();
+    orderer.delay_contractions(target.is_gpu());
   if (depth_first) orderer.follow_kernel_order();
   return orderer.steps();
 }

@@ -159,7 +159,7 @@ Schedule in_tiles(const passes::Kernel& kernel, const Target& target, const Reci
       stage.even_odd = gains_from_even_odd(stage);
     }
   }
-  constexpr double most_table_entries_held = 48;
+  constexpr double most_table_entries_held = 90;
   schedule.depth_first = (tiling->rows_are_elements && kernel.destinations.size() > 1) ||
                          (recipe.pipeline > Recipe::Off && table_entries > most_table_entries_held);
   return schedule;
