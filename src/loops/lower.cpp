@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "graph/build.hpp"
+#include "graph/linear.hpp"
 #include "graph/program.hpp"
 #include "loops/invariants.hpp"
 #include "loops/prefetch.hpp"
@@ -15,6 +16,15 @@ namespace ricci::loops {
 namespace {
 
 using Kind = Instruction::Kind;
+
+// Where the slot is a lane's number divided by the lanes of an element, that division need not be done.
+Expr is_at_most(Expr slot, Expr last) {
+  const graph::Linear sum = graph::Linear::of(slot);
+  if (sum.terms.size() != 1 || sum.terms[0].factor != 1 || sum.terms[0].atom->op != Op::FloorDiv)
+    return less_equal(slot, last);
+  const Exprs& division = sum.terms[0].atom->operands;
+  return less(division[0] + division[1] * sum.offset, (last + 1) * division[1]);
+}
 
 class Lowering {
  public:
@@ -58,7 +68,7 @@ class Lowering {
   }
 
   Elements all_present(std::function<Exprs(Expr)> coordinates, int count) {
-    return {std::move(coordinates), [this](Expr /*slot*/) { return graph_.boolean(true); }, count};
+    return {std::move(coordinates), [this](Expr /*slot*/) { return graph_.boolean(true); }, {}, count};
   }
 
   // Whether an element that is done twice at once comes out as if it were done once.
@@ -77,21 +87,18 @@ class Lowering {
     // It fits 32 bits, and so does all arithmetic with it.
     const Expr last = make(Op::Max, make(Op::Min, count - first - 1, graph_.integer(schedule_.elements - 1)),
                            graph_.integer(0));
-    const auto is_there = [=](Expr slot) { return is_true(less(first + slot, count)); };
+    const auto exists = [=, this](Expr slot) {
+      return is_true(less(first + slot, count)) ? graph_.boolean(true) : is_at_most(slot, last);
+    };
+    Elements elements{
+        [=, this](Expr slot) { return unflatten(first + slot, batch_); }, exists, {}, schedule_.elements};
+    // A branch would cost more than doing the last element again: one between every two barriers, the use of
+    // the warp's uniform registers, and the compiler's freedom to move loads.
     const bool reduces =
         std::ranges::any_of(kernel_.tensors, [](Tensor tensor) { return tensor->body->reduces; });
-    if (target_.is_gpu() && is_repeatable() && (reduces || function_.local_bytes > 0)) {
-      // Spare slots do the last element again. A branch would cost more: one between every two barriers, the
-      // use of the warp's uniform registers, and the compiler's freedom to move loads.
-      return all_present(
-          [=, this](Expr slot) {
-            return unflatten(first + (is_there(slot) ? slot : make(Op::Min, slot, last)), batch_);
-          },
-          schedule_.elements);
-    }
-    return {[=, this](Expr slot) { return unflatten(first + slot, batch_); },
-            [=, this](Expr slot) { return is_there(slot) ? graph_.boolean(true) : less_equal(slot, last); },
-            schedule_.elements};
+    if (target_.is_gpu() && is_repeatable() && (reduces || function_.local_bytes > 0))
+      elements.stand_in = [=](Expr slot) { return is_true(exists(slot)) ? slot : make(Op::Min, slot, last); };
+    return elements;
   }
 
   // Blocks with the same elements are neighbours, so that what they all read comes from the cache.

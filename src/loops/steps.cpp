@@ -6,6 +6,7 @@
 
 #include "graph/build.hpp"
 #include "graph/rewrite.hpp"
+#include "schedule/staging.hpp"
 #include "support/fail.hpp"
 
 namespace ricci::loops {
@@ -43,7 +44,11 @@ StepWriter::StepWriter(Builder& builder, MemoryMap& memory, const schedule::Sche
       target_(target) {
   for (const Step& step : arrangement.steps)
     for (const auto& wave : step.waves)
-      for (const Task& task : wave) tasks_[task.tensor] = &task;
+      for (const Task& task : wave) {
+        tasks_[task.tensor] = &task;
+        if (wave.size() == 1 && schedule::copies_out(task.tensor, kernel_)) last_copies_.insert(task.tensor);
+        for (const schedule::LocalRead& local : task.local_reads) last_copies_.erase(local.read->tensor);
+      }
 }
 
 void StepWriter::fetch(const Elements& elements, Expr thread) {
@@ -82,14 +87,20 @@ void StepWriter::repeat(i64 count, const std::function<void(Expr)>& body) {
   builder_.loop(turn, graph.integer(0), turn->extent, [&] { body(turn); });
 }
 
-StepWriter::Round StepWriter::make_round(const Layout& layout, Expr lane, Expr number) const {
+// A store or a fetch takes its guard for nothing, and then has simpler addresses.
+bool StepWriter::skips_spare_slots(const Task& task) const {
+  return !elements_.stand_in || task.fetches_ahead || last_copies_.contains(task.tensor);
+}
+
+StepWriter::Round StepWriter::make_round(const Step& step, Expr lane, Expr number) const {
+  const Layout& layout = step.layout();
   graph::Graph& graph = *lane->graph;
-  const bool has_slot_digits = layout.cover(schedule::element_axis) > 1;
+  const bool is_one_slot = layout.cover(schedule::element_axis) == 1 && !elements_.stand_in;
   const Expr group = elements_.count == layout.cover(schedule::element_axis)
                          ? graph.integer(0)
                          : floor_div(number, layout.count(Place::Lane));
   const Expr is_used = less(number, graph.integer(layout.lanes_for(elements_.count)));
-  return {lane, number, group, has_slot_digits ? is_used : both(is_used, elements_.exists(group))};
+  return {lane, number, group, is_one_slot ? both(is_used, elements_.exists(group)) : is_used};
 }
 
 void StepWriter::write_for_threads(const Step& step, Expr thread) {
@@ -98,7 +109,7 @@ void StepWriter::write_for_threads(const Step& step, Expr thread) {
   repeat(layout.loops_rounds ? count : 1, [&](Expr first) {
     std::vector<Round> rounds;
     for (i64 r = 0; r < (layout.loops_rounds ? 1 : count); ++r)
-      rounds.push_back(make_round(layout, thread, (first + r) * schedule_.lanes + thread));
+      rounds.push_back(make_round(step, thread, (first + r) * schedule_.lanes + thread));
     // Idle warps skip a single round altogether. Several rounds are masked, so that their loads overlap, and
     // so is one that needs every lane of a warp.
     const Expr always = thread->graph->boolean(true);
@@ -122,7 +133,7 @@ void StepWriter::write_for_vectors(const Step& step) {
     repeat(layout.loops_rounds ? whole : std::min<i64>(whole, 1), [&](Expr first) {
       std::vector<Round> rounds;
       for (i64 r = 0; r < (layout.loops_rounds ? 1 : whole); ++r)
-        rounds.push_back(make_round(layout, lane, (first + r) * width + lane));
+        rounds.push_back(make_round(step, lane, (first + r) * width + lane));
       write_waves(step, rounds, turn);
     });
   };
@@ -131,7 +142,7 @@ void StepWriter::write_for_vectors(const Step& step) {
     // Coefficients are loaded again for the last, narrower, vector. To keep them would be to spill them.
     builder_.append(builder_.capture([&] { write_whole_vectors(turn); }));
     if (whole > 0) builder_.emit({.kind = Instruction::Kind::Fence});
-    write_waves(step, {make_round(layout, last_lane, last_lane + whole * width)}, turn);
+    write_waves(step, {make_round(step, last_lane, last_lane + whole * width)}, turn);
   });
 }
 
@@ -184,12 +195,15 @@ StepWriter::Point StepWriter::point_of(const Task& task, const Round& round, Exp
   const Expr zero = round.lane->graph->integer(0);
   Point point{round, std::move(digits)};
   point.slot = layout.coordinate(element_axis, point.digits, round.group * layout.cover(element_axis));
-  const bool may_be_absent = layout.cover(element_axis) > 1 && ignored_axis != element_axis;
-  point.active = point.present =
-      may_be_absent ? both(round.active, elements_.exists(point.slot)) : round.active;
+  const bool skips = skips_spare_slots(task),
+             is_in_round = layout.cover(element_axis) == 1 && !elements_.stand_in;
+  point.element = skips ? point.slot : elements_.stand_in(point.slot);
+  point.active = point.present = skips && !is_in_round && ignored_axis != element_axis
+                                     ? both(round.active, elements_.exists(point.slot))
+                                     : round.active;
 
   const std::vector<bool> batch = passes::batch_axes(task.tensor);
-  const Exprs element = elements_.coordinates(point.slot);
+  const Exprs element = elements_.coordinates(point.element);
   const auto part = kernel_.part_axes.find(task.tensor);
   for (int axis = 0, next = 0; axis < std::ssize(batch); ++axis) {
     if (part != kernel_.part_axes.end() && part->second == axis) {
@@ -248,7 +262,8 @@ Expr StepWriter::resolve(Expr read, const Task& task, const Point& point) {
       return in_place_of(read, held->second);
   ensure(arrangement_.arrays.contains(tensor), "a value is neither in a register nor in local memory");
   const Address address =
-      memory_.local(tensor, arrangement_.arrays.at(tensor), read->subscripts(), point.slot, elements_.buffer);
+      memory_.local(tensor, arrangement_.arrays.at(tensor), read->subscripts(),
+                    tasks_.at(tensor)->fetches_ahead ? point.element : point.slot, elements_.buffer);
   const bool is_inside =
       std::ranges::equal(read->subscripts(), tensor->shape, [](Expr subscript, Expr extent) {
         return !passes::is_short(extent) || is_true(in_range(subscript, extent));
@@ -269,7 +284,7 @@ Expr StepWriter::resolve_global(Expr read, passes::Storage storage, const Point&
     return graph::read(address.array, {address.place}, both(point.active, read->guard()));
   // Points that differ only in their padding share what they read for the whole element.
   const auto ignores_padding = [&] {
-    const Exprs element = elements_.coordinates(point.slot);
+    const Exprs element = elements_.coordinates(point.element);
     return std::ranges::equal(read->subscripts(), read->tensor->shape, [&](Expr subscript, Expr extent) {
       const auto axis = std::ranges::find(element, subscript);
       return is_true(in_range(subscript, extent)) ||

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <map>
+#include <set>
 
 #include "loops/memory_map.hpp"
 
@@ -13,6 +14,8 @@ struct Elements {
   std::function<Exprs(Expr slot)> coordinates;
   /// Whether that slot holds an element.
   std::function<Expr(Expr slot)> exists;
+  /// If given, the slot whose element a spare one may do again, rather than stand idle.
+  std::function<Expr(Expr slot)> stand_in;
   int count = 1;
   /// Which buffer holds what is fetched ahead for them.
   Expr buffer;
@@ -47,6 +50,7 @@ class StepWriter {
     Round round;
     Exprs digits;
     Expr slot;
+    Expr element;  ///< the slot, or its stand-in
     Expr present;  ///< whether the lane has an element
     Expr active;   ///< and this point of it is no padding
     Exprs coordinates;
@@ -67,7 +71,9 @@ class StepWriter {
   void write_for_threads(const schedule::Step& step, Expr thread);
   void write_for_vectors(const schedule::Step& step);
   void repeat(i64 count, const std::function<void(Expr)>& body);
-  Round make_round(const schedule::Layout& layout, Expr lane, Expr number) const;
+  /// Whether spare slots stand idle in this task.
+  bool skips_spare_slots(const schedule::Task& task) const;
+  Round make_round(const schedule::Step& step, Expr lane, Expr number) const;
   Exprs write_waves(const schedule::Step& step, const std::vector<Round>& rounds, Expr turn);
   std::vector<Point> points_of(const schedule::Task& task, const std::vector<Round>& rounds, Expr turn) const;
   /// The point's validity takes no account of `ignored_axis`.
@@ -95,6 +101,7 @@ class StepWriter {
   const Target& target_;
   Elements elements_;
   std::map<Tensor, const schedule::Task*> tasks_;
+  std::set<Tensor> last_copies_;  ///< to global memory, which nothing else reads
   std::map<RegisterKey, Expr> registers_;
 };
 

@@ -23,7 +23,7 @@ struct Lifetime {
   int step = 0;
   std::vector<Access> reads;
 
-  int end() const { return reads.back().step; }
+  int end() const { return std::ranges::max(reads, {}, &Access::step).step; }
 };
 
 /// Local memory that arrays use one after another.
@@ -62,6 +62,7 @@ class Allocator {
 
  private:
   void find_lifetimes() {
+    std::vector<Access> either_way;
     for (int s = 0; s < std::ssize(result.steps); ++s)
       for (auto& wave : result.steps[s].waves)
         for (Task& task : wave) {
@@ -73,10 +74,20 @@ class Allocator {
                                                         (target_.is_gpu() || layout.count(Place::Lane) == 1));
             if (!survives || operand.writer->fetches_ahead || !task.is_aligned(read, layout))
               operand.reads.push_back({read, &task, s});
+            else if (operand.step != s && read.side == LocalRead::Side::Left)
+              either_way.push_back({read, &task, s});
             else if (operand.step != s)
               operand.writer->outlives_step = true;
           }
         }
+    // Tiles are short of registers, so they do not hold an operand that is in local memory anyway.
+    for (const Access& access : either_way) {
+      Lifetime& operand = lifetimes_.at(access.read->tensor);
+      if (operand.reads.empty())
+        operand.writer->outlives_step = true;
+      else
+        operand.reads.push_back(access);
+    }
   }
 
   bool needs_barrier(const Step& step) const {

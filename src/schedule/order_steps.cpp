@@ -23,7 +23,9 @@ bool lie_alike(const Task& a, const Task& b) {
 class Orderer {
  public:
   Orderer(const Schedule& schedule, const Target& target)
-      : kernel_(schedule.kernel), separates_results_(schedule.depth_first) {
+      : kernel_(schedule.kernel),
+        separates_results_(schedule.depth_first),
+        keeps_phases_apart_(std::ranges::any_of(schedule.stages, &Stage::uses_mma)) {
     for (const Stage& stage : schedule.stages) {
       Task task(stage, kernel_, target);
       std::map<std::size_t, bool> operands;
@@ -45,13 +47,11 @@ class Orderer {
         phases_[t] = std::max(phases_[t], phases_[operand] + (converted ? 1 : 0));
   }
 
-  /// A contraction waits for the step that reads it. That pays where a loop nest ends a value's life in
-  /// registers, and where a lane holds many points.
-  void delay_contractions(bool across_barriers) {
-    keeps_phases_apart_ = across_barriers;
+  /// These contractions wait for the step that reads them.
+  void delay(const std::function<bool(const Task&)>& is_delayed) {
     std::vector<int> latest(tasks_.size(), never);
     for (std::size_t t = tasks_.size(); t-- > 0;) {
-      if (is_reduction(tasks_[t].tensor) && latest[t] != never) phases_[t] = latest[t];
+      if (is_delayed(tasks_[t]) && latest[t] != never) phases_[t] = latest[t];
       for (const auto& [operand, converted] : operands_[t])
         latest[operand] = std::min(latest[operand], phases_[t] - (converted ? 1 : 0));
     }
@@ -122,7 +122,7 @@ class Orderer {
 
   const passes::Kernel& kernel_;
   bool separates_results_;
-  bool keeps_phases_apart_ = false;
+  bool keeps_phases_apart_;
   std::vector<Task> tasks_;
   std::vector<std::map<std::size_t, bool>>
       operands_;  ///< for each task, its operands and whether they are converted
@@ -136,8 +136,9 @@ class Orderer {
 std::vector<Step> order_steps(const Schedule& schedule, const Target& target, bool depth_first) {
   Orderer orderer(schedule, target);
   orderer.assign_earliest_phases();
-  if (!target.is_gpu() || std::ranges::any_of(schedule.stages, &Stage::uses_mma))
-    orderer.delay_contractions(target.is_gpu());
+  // On a CPU a loop nest ends a value's life in registers, and tiles give a lane too many values to hold.
+  orderer.delay(
+      [&](const Task& task) { return target.is_gpu() ? task.uses_mma : is_reduction(task.tensor); });
   if (depth_first) orderer.follow_kernel_order();
   return orderer.steps();
 }
