@@ -83,7 +83,7 @@ class Allocator {
     // Tiles are short of registers, so they do not hold an operand that is in local memory anyway.
     for (const Access& access : either_way) {
       Lifetime& operand = lifetimes_.at(access.read->tensor);
-      if (operand.reads.empty())
+      if (operand.reads.empty() && !access.reader->loads_operands)
         operand.writer->outlives_step = true;
       else
         operand.reads.push_back(access);

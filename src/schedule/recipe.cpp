@@ -11,6 +11,7 @@ std::span<const Knob> knobs() {
       {"registers", &Recipe::registers, 255},
       {"copies", &Recipe::copies, 4, {"neither", "inputs", "outputs", "both"}},
       {"pipeline", &Recipe::pipeline, 4, {"off", "persistent", "double", "triple"}},
+      {"operands", &Recipe::operands, 2, {"held", "loaded"}},
       {"parts", &Recipe::parts, 2, {"together", "apart"}},
   };
   return all;

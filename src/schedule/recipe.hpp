@@ -25,6 +25,7 @@ struct Recipe {
     Triple,      ///< or two
   };
   enum Parts : int { Together = 1, Apart };
+  enum Operands : int { Held = 1, Loaded };
   int style = 0;
   int elements = 0;   ///< in a block
   int work = 0;       ///< the lines, elements or rows of tiles that a lane has in hand at once
@@ -32,7 +33,8 @@ struct Recipe {
   int registers = 0;  ///< for each thread, at most
   int copies = 0;
   int pipeline = 0;
-  int parts = 0;  ///< whether independent parts of an element go to different blocks
+  int operands = 0;  ///< whether those of tiles cross a barrier in registers or in local memory
+  int parts = 0;     ///< whether independent parts of an element go to different blocks
 
   bool operator==(const Recipe&) const = default;
 };

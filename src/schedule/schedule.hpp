@@ -24,6 +24,8 @@ struct Stage {
   bool defers_stores = false;
   /// Tensor cores do its sum: see tile_product.hpp.
   bool uses_mma = false;
+  /// They take no operand from the registers of an earlier step, which frees those.
+  bool loads_operands = false;
   /// It is copied from global to local memory while the block still works on earlier elements: see
   /// staging.hpp.
   bool fetches_ahead = false;

@@ -151,12 +151,13 @@ Schedule in_tiles(const passes::Kernel& kernel, const Target& target, const Reci
     if (const auto product = TileProduct::match(tensor, axes->first, axes->second)) {
       const double instructions = copies * terms_of(*product, atom.depth) / atom.columns;
       stage.uses_mma = true;
+      stage.loads_operands = recipe.operands == Recipe::Loaded;
       stage.unrolls_sums = product->can_unroll() && instructions <= most_unrolled_instructions;
       if (tiling->rows_are_elements)
         table_entries = std::max(table_entries, instructions / static_cast<double>(grid.row_tiles));
     } else {
       stage.unrolls_sums = tensor->body->reduces && size_of_point(tensor, true) * copies <= budget;
-      stage.even_odd = gains_from_even_odd(stage);
+      stage.even_odd = recipe.operands != Recipe::Loaded && gains_from_even_odd(stage);
     }
   }
   constexpr double most_table_entries_held = 90;
