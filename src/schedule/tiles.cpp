@@ -140,7 +140,11 @@ Schedule in_tiles(const passes::Kernel& kernel, const Target& target, const Reci
     const bool reorders = tensor->covers && std::ranges::any_of(reads_of(tensor), [&](Expr read) {
                             return kernel.computes(read->tensor) && !passes::is_pointwise(read, tensor);
                           });
-    if (!axes || reorders || (spreads_inputs && copies_in(tensor, kernel)) ||
+    // An operand that goes through local memory in any case should not leave most warps idle.
+    const bool is_narrow = axes && !is_reduction(tensor) && !kernel.destinations.contains(tensor) &&
+                           tiling->rows_are_elements && grid.column_warps > 1 &&
+                           3 * extent_of(tensor, axes->second) < 2 * tiling->columns;
+    if (!axes || is_narrow || reorders || (spreads_inputs && copies_in(tensor, kernel)) ||
         (spreads_outputs && copies_out(tensor, kernel))) {
       schedule.stages.push_back(in_memory_order(tensor, schedule));
       continue;
