@@ -67,6 +67,9 @@ void add_measurements(Explanation& explanation, const Kernel& kernel, const Requ
   if (explanation.seconds && explanation.cost.bytes < static_cast<double>(device.cache_bytes()))
     explanation.notes.emplace_back(
         "The data fit in the cache, which is faster than the memory that the bound assumes.");
+  else if (explanation.seconds && *explanation.seconds < explanation.cost.seconds(*explanation.limits) / 1.1)
+    explanation.notes.emplace_back(
+        "It beats the bound: tables saved flops, or the machine was busy when its limits were measured.");
 }
 
 void add_nominal_limits(Explanation& explanation, const Target& target) {

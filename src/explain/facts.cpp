@@ -23,7 +23,7 @@ std::vector<Fact> work_facts(const Cost& cost, std::optional<double> seconds,
   if (limits && seconds > 0)
     facts.push_back(
         {"Time", quantity(*seconds, "s"),
-         fmt::format("{:.0f}% of the bound's speed: {} and {}", 100 * cost.seconds(*limits) / *seconds,
+         fmt::format("{:.0f}% of the bound's speed; {}, {}", 100 * cost.seconds(*limits) / *seconds,
                      quantity(cost.bytes / *seconds, "B/s"), quantity(cost.flops / *seconds, "flop/s"))});
   return facts;
 }

@@ -143,15 +143,23 @@ class Describer {
     return shape.empty() ? "" : names_.shape(shape);
   }
 
+  /// Such as "sum of 3 x 35".
+  std::string reduction_of(Expr body) const {
+    std::vector<std::string> counts;
+    for (Expr part = body; part->op == Op::Reduce && part->combine == body->combine;
+         part = part->operands[2]) {
+      if (!is_size(part->operands[1])) return std::string(word_for(body->combine));
+      counts.push_back(names_.size(part->operands[1]));
+    }
+    return fmt::format("{} of {}", word_for(body->combine), fmt::join(counts, " x "));
+  }
+
   std::string operation_of(Tensor tensor) const {
     const Expr body = tensor->body;
     std::string text = body->reduces ? "reduction" : "pointwise";
     if (body->op == Op::Read)
       text = std::ranges::any_of(body->subscripts(), [](Expr e) { return e->reads; }) ? "gather" : "copy";
-    if (body->op == Op::Reduce)
-      text = is_size(body->operands[1])
-                 ? fmt::format("{} of {}", word_for(body->combine), names_.size(body->operands[1]))
-                 : word_for(body->combine);
+    if (body->op == Op::Reduce) text = reduction_of(body);
     if (tensor->base && !tensor->covers)
       text = tensor->combine ? fmt::format("scattered {}", word_for(*tensor->combine)) : "scatter";
 

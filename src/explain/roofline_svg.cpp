@@ -78,12 +78,13 @@ std::string roof(const Limits& limits, const Axis& x, const Axis& y) {
                peak = y(limits.flops_per_second);
   const std::string outline = fmt::format("M{} {:.1f}L{:.1f} {:.1f}H{}", left, foot, corner, peak, right);
   const double degrees = std::atan2(peak - foot, corner - left) * 180 / M_PI;
+  // Both labels stand above the slope, where no point can be.
   return fmt::format(
-      R"(<path class="under" d="{0}V{1}H{2}z"/><path class="roof" d="{0}"/>)"
-      R"svg(<text class="limit" x="14" y="-8" transform="translate({2} {3:.1f}) rotate({4:.1f})">{5}</text>)svg"
-      R"(<text class="limit" x="{6}" y="{7:.1f}" text-anchor="end">{8}</text>)"
+      R"(<path class="under" d="{0}V{1}H{2}z"/><path class="roof" d="{0}"/><path class="peak" d="M{2} {7:.1f}H{6:.1f}"/>)"
+      R"svg(<text class="limit" x="24" y="-8" transform="translate({2} {3:.1f}) rotate({4:.1f})">{5}</text>)svg"
+      R"(<text class="limit" x="{2}" y="{7:.1f}" dx="8" dy="-6">{8}</text>)"
       "\n",
-      outline, bottom, left, foot, degrees, quantity(limits.bytes_per_second, "B/s"), right - 6, peak - 8,
+      outline, bottom, left, foot, degrees, quantity(limits.bytes_per_second, "B/s"), corner, peak,
       quantity(limits.flops_per_second, "flop/s"));
 }
 
