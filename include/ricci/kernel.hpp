@@ -86,6 +86,9 @@ class Kernel {
   Kernel dump(const std::vector<std::string>& temporaries) const;
   /// The kernel with every launch scheduled by this recipe, such as "elements=4 registers=96".
   Kernel with_recipe(std::string_view recipe) const;
+  /// The kernel pinned to this text, as emit() prints it for Stage::Schedule. `name` stands for it in
+  /// messages.
+  Kernel with_schedule(std::string_view text, const std::string& name = "<schedule>") const;
 
   /// Runs where the arrays live, on that device's own stream. Any `const` or `fixed` argument is bound anew.
   Results operator()(Arguments arguments = {}) const;

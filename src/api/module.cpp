@@ -47,7 +47,7 @@ class TextKernel final : public runtime::KernelSource {
       fail("sim interprets loops and has no source: emit for cuda to read the same code");
     const pipeline::Compilation compilation = compile(specialisation, target);
     if (stage == Stage::Graph) return to_string(compilation.program);
-    return stage == Stage::Schedule ? compilation.schedule : compilation.plan.source;
+    return stage == Stage::Schedule ? compilation.schedule_text() : compilation.plan.source;
   }
 
   pipeline::Compilation compile(const Specialisation& specialisation, const Target& target,
@@ -80,6 +80,11 @@ const TextKernel& source_of(const Kernel& kernel) {
   return dynamic_cast<const TextKernel&>(*kernel.binding().source());
 }
 
+Kernel recompiled(const Kernel& kernel, const pipeline::Options& options) {
+  return Kernel(std::make_shared<const runtime::Binding>(source_of(kernel).with_options(options),
+                                                         kernel.binding().request()));
+}
+
 Module make_module(const frontend::Module& text, const pipeline::Options& options = {}) {
   Module::Contents contents{text};
   for (int number = 0; number < std::ssize(text.kernels()); ++number)
@@ -90,8 +95,11 @@ Module make_module(const frontend::Module& text, const pipeline::Options& option
 }  // namespace
 
 Kernel Kernel::with_recipe(std::string_view recipe) const {
-  return Kernel(std::make_shared<const runtime::Binding>(
-      source_of(*this).with_options({.recipe = schedule::parse_recipe(recipe)}), binding().request()));
+  return recompiled(*this, {.recipe = schedule::parse_recipe(recipe)});
+}
+
+Kernel Kernel::with_schedule(std::string_view text, const std::string& name) const {
+  return recompiled(*this, {.pinned = schedule::parse_schedules(text, name)});
 }
 
 TuneReport Kernel::tune(Arguments arguments, Device device, const TuneOptions& options) const {

@@ -4,6 +4,7 @@
 
 #include "runtime/binding.hpp"
 #include "runtime/system.hpp"
+#include "schedule/text.hpp"
 #include "support/fail.hpp"
 
 namespace ricci::cli {
@@ -40,6 +41,7 @@ std::vector<Option> Invocation::options() {
       {"--one-based", "An index array that counts from 1", &one_based_},
       {"--dump", "A temporary to deliver as a further output", &dumps_},
       {"--recipe", "Knobs for the schedule of every launch, such as 'elements=4 registers=96'", &recipe_},
+      {"--schedule", "A file of pinned schedules, as emit --stage schedule prints it", &schedule_},
       target_option(&target_)};
 }
 
@@ -50,6 +52,9 @@ std::string Invocation::named_or_best_target() const {
 
 Kernel Invocation::kernel() const {
   const Kernel kernel = load_module(file_).kernel(kernel_).dump(dumps_);
+  if (!schedule_.empty() && !recipe_.empty()) fail("give --recipe or --schedule, but not both");
+  if (!schedule_.empty())
+    return kernel.with_schedule(runtime::read_up_to(schedule_, schedule::longest_schedule), schedule_);
   return recipe_.empty() ? kernel : kernel.with_recipe(recipe_);
 }
 

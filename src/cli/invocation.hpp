@@ -22,7 +22,7 @@ std::optional<Number> parse_number(std::string_view text) {
 
 class Invocation {
  public:
-  /// FILE, NAME=VALUE..., --kernel, --one-based, --dump, --recipe and --target.
+  /// FILE, NAME=VALUE..., --kernel, --one-based, --dump, --recipe, --schedule and --target.
   std::vector<Option> options();
 
   const std::string& target() const { return target_; }
@@ -41,6 +41,7 @@ class Invocation {
   std::string kernel_;
   std::string target_;
   std::string recipe_;
+  std::string schedule_;
   std::vector<std::string> assignments_;
   std::vector<std::string> one_based_;
   std::vector<std::string> dumps_;

@@ -113,8 +113,9 @@ void run(Settings& settings) {
 Command tune_command() {
   const auto settings = std::make_shared<Settings>();
   std::vector<Option> options = settings->invocation.options();
-  std::erase_if(options,
-                [](const Option& option) { return option.name == "--dump" || option.name == "--recipe"; });
+  std::erase_if(options, [](const Option& option) {
+    return option.name == "--dump" || option.name == "--recipe" || option.name == "--schedule";
+  });
   options.insert(
       options.end(),
       {{"--budget", "The seconds within which to end; 20 by default", &settings->options.budget_seconds},

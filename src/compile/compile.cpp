@@ -10,6 +10,7 @@
 #include "graph/build.hpp"
 #include "loops/lower.hpp"
 #include "passes/passes.hpp"
+#include "schedule/text.hpp"
 #include "support/fail.hpp"
 
 namespace ricci::pipeline {
@@ -65,24 +66,32 @@ Target with_scrambled_limits(Target target, std::uint64_t seed) {
   return target;
 }
 
-// Adds launch number `k` to the result, unless it overflows a block's resources.
+// Adds launch number `k` to the result, unless it has too many operands.
 bool add_launch(const passes::Kernel& kernel, std::size_t k, const schedule::Recipe& recipe,
-                std::uint64_t seed, loops::Environment& environment, Compilation& result) {
+                const Scheduled& scheduled, loops::Environment& environment, Compilation& result) {
   const std::string name = fmt::format("{}_kernel{}", emit::identifier(environment.signature.name), k);
-  const auto scheduled = fit(kernel, environment.target, recipe, seed == 0 ? 0 : seed * 1000003 + k);
-  if (!scheduled) return false;
   const std::size_t tables = environment.tables.size();
-  auto [function, launch] = lower(name, scheduled->schedule, scheduled->arrangement, environment);
+  auto [function, launch] = lower(name, scheduled.schedule, scheduled.arrangement, environment);
   if (!has_room_for_operands(function, environment.target)) {
     environment.tables.resize(tables);
     return false;
   }
-  result.schedule += fmt::format("{}: {} bytes of local memory\n{}", name, function.local_bytes,
-                                 to_string(scheduled->schedule));
-  result.kernels.push_back({kernel, recipe, scheduled->schedule});
+  result.kernels.push_back({kernel, recipe, scheduled.schedule});
   result.functions.push_back(std::move(function));
   result.plan.launches.push_back(std::move(launch));
   return true;
+}
+
+Scheduled follow(const schedule::PinnedLaunch& pinned, const passes::Kernel& kernel, const Target& target) {
+  const std::optional<Scheduled> fitted = fit(kernel, target, pinned.recipe, 0);
+  Scheduled result{
+      pinned.applied_to(fitted ? fitted->schedule : choose(kernel, target, pinned.recipe, 1), target)};
+  result.arrangement = arrange(result.schedule, target);
+  if (result.arrangement.local_bytes > target.local_bytes)
+    pinned.refuse(fmt::format("it needs {} bytes of {} memory, and a block may have {}",
+                              result.arrangement.local_bytes, target.is_gpu() ? "shared" : "scratch",
+                              target.local_bytes));
+  return result;
 }
 
 std::optional<database::Match> look_up(const graph::Program& program,
@@ -104,10 +113,13 @@ std::vector<schedule::Recipe> recipes_for(const std::vector<passes::Kernel>& lau
 std::vector<int> generate(const passes::MemoryPlan& memory, loops::Environment environment,
                           const Options& options, Compilation& result) {
   std::vector<int> overflowing;
+
   const std::vector<schedule::Recipe> recipes = recipes_for(memory.kernels, options, result.tuning);
   for (std::size_t k = 0; k < memory.kernels.size(); ++k) {
     const auto add = [&](const schedule::Recipe& recipe) {
-      return add_launch(memory.kernels[k], k, recipe, options.scramble, environment, result);
+      const auto scheduled = fit(memory.kernels[k], environment.target, recipe,
+                                 options.scramble == 0 ? 0 : options.scramble * 1000003 + k);
+      return scheduled && add_launch(memory.kernels[k], k, recipe, *scheduled, environment, result);
     };
     const bool fits = add(recipes[k]) || (recipes[k] != schedule::Recipe{} && add({}));
     if (!fits && (overflowing.empty() || overflowing[0] != memory.origins[k]))
@@ -117,7 +129,42 @@ std::vector<int> generate(const passes::MemoryPlan& memory, loops::Environment e
   return overflowing;
 }
 
+// The same by the user's schedules.
+std::vector<int> generate_pinned(const passes::MemoryPlan& memory, const loops::Environment& start,
+                                 const schedule::Pinned& pinned, Compilation& result) try {
+  loops::Environment environment = start;
+  if (const auto beyond = pinned.lower_bound(memory.kernels.size()); beyond != pinned.end())
+    beyond->second.refuse(fmt::format("there is no launch {}: the kernel has {}, counted from 0",
+                                      beyond->first, memory.kernels.size()));
+  for (std::size_t k = 0; k < memory.kernels.size(); ++k) {
+    const schedule::PinnedLaunch own = pinned.contains(k) ? pinned.at(k) : schedule::PinnedLaunch{};
+    if (!add_launch(memory.kernels[k], k, own.recipe, follow(own, memory.kernels[k], environment.target),
+                    environment, result))
+      own.refuse(fmt::format("its arguments and tables take more than {} bytes",
+                             environment.target.parameter_bytes));
+  }
+  result.tables = std::move(environment.tables);
+  return {};
+} catch (const Error&) {
+  // They may be for the launches that there will be once the untuned plan fits.
+  std::vector<int> overflowing = generate(memory, start, {}, result);
+  if (overflowing.empty()) throw;
+  return overflowing;
+}
+
 }  // namespace
+
+std::string Compilation::schedule_text() const {
+  std::string text = fmt::format("{}\n", schedule::schedule_heading);
+  if (tuning)
+    text += fmt::format("# Tuned, by {} entry for {}\n", tuning->is_shipped ? "the shipped" : "your",
+                        tuning->entry.note);
+  for (std::size_t k = 0; k < kernels.size(); ++k)
+    text +=
+        fmt::format("launch {}  # {}: {} bytes of local memory\n  recipe {}\n{}", k, functions[k].name,
+                    functions[k].local_bytes, to_string(kernels[k].recipe), to_string(kernels[k].schedule));
+  return text;
+}
 
 Compilation compile(graph::Program program, const runtime::Signature& signature,
                     const runtime::Specialisation& specialisation, const Target& target,
@@ -133,10 +180,12 @@ Compilation compile(graph::Program program, const runtime::Signature& signature,
 
   const Target limits = with_scrambled_limits(target, options.scramble);
   while (true) {
-    Compilation result{.program = program, .tuning = tuning};
+    Compilation result{.program = program, .tuning = tuning, .is_pinned = options.pinned.has_value()};
     const passes::MemoryPlan memory = plan_memory(program, groups, specialisation);
-    const std::vector<int> overflowing =
-        generate(memory, {signature, specialisation, limits}, options, result);
+    const loops::Environment environment{signature, specialisation, limits};
+    const std::vector<int> overflowing = options.pinned
+                                             ? generate_pinned(memory, environment, *options.pinned, result)
+                                             : generate(memory, environment, options, result);
     for (const int group : overflowing) lighten(groups, group);
     if (!overflowing.empty()) continue;
 

@@ -10,7 +10,7 @@
 #include "graph/reference.hpp"
 #include "loops/ir.hpp"
 #include "runtime/plan.hpp"
-#include "schedule/schedule.hpp"
+#include "schedule/pinned.hpp"
 #include "target/target.hpp"
 
 namespace ricci::pipeline {
@@ -23,10 +23,12 @@ struct Options {
   /// them. Where a recipe's schedule does not fit a block, the untuned one stands in.
   std::vector<schedule::Recipe> recipes;
   std::optional<schedule::Recipe> recipe;
+  /// The user's own schedules, in place of all the above.
+  std::optional<schedule::Pinned> pinned;
   /// Whose entries of the database to use.
   database::DeviceName device;
 
-  bool leaves_choice_to_database() const { return scramble == 0 && recipes.empty() && !recipe; }
+  bool leaves_choice_to_database() const { return scramble == 0 && recipes.empty() && !recipe && !pinned; }
 };
 
 /// What one generated function computes, and how.
@@ -41,9 +43,13 @@ struct Compilation {
   std::vector<loops::Function> functions;  ///< what Plan::source prints, and `sim` runs
   std::vector<ScheduledKernel> kernels;    ///< one for each function
   graph::Program program;                  ///< after the graph's passes
-  std::string schedule;                    ///< as text
-  std::vector<graph::Tensor> tables;       ///< one for each of Plan::tables
-  std::optional<database::Match> tuning;   ///< the entry that gave the recipes, if one did
+
+  std::vector<graph::Tensor> tables;      ///< one for each of Plan::tables
+  std::optional<database::Match> tuning;  ///< the entry that gave the recipes, if one did
+  bool is_pinned = false;
+
+  /// A file that pins these very schedules.
+  std::string schedule_text() const;
 
   /// The contents of Plan::tables, from a packed host array for each `const` parameter (null for the others).
   std::vector<graph::Bytes> evaluate_tables(std::span<const void* const> parameters) const {

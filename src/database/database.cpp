@@ -14,7 +14,7 @@ namespace {
 namespace fs = std::filesystem;
 using runtime::environment;
 
-constexpr std::uintmax_t largest_file = 64 << 20;
+constexpr std::size_t largest_file = 64 << 20;
 
 fs::path chosen_folder() {
   if (const fs::path folder = environment("RICCI_TUNING_DIR"); !folder.empty()) return folder;
@@ -38,14 +38,6 @@ std::vector<std::string> names_in(const fs::path& folder, std::string_view prefi
     if (std::string name = item->path().filename(); name.starts_with(prefix) && name.ends_with(".json"))
       names.push_back(std::move(name));
   return names;
-}
-
-std::string read_text(const fs::path& file) {
-  std::error_code error;
-  const std::uintmax_t bytes = fs::file_size(file, error);
-  if (error) fail("cannot read {}: {}", file.string(), error.message());
-  if (bytes > largest_file) fail("{} is larger than {} MiB", file.string(), largest_file >> 20);
-  return runtime::read_file(file);
 }
 
 /// The entries on those lines that hold `part`.
@@ -139,7 +131,8 @@ void Database::require_writable() const {
 }
 
 int Database::import_from(const fs::path& file) const {
-  const std::string text = read_text(file);
+  const std::string text = runtime::read_up_to(file, largest_file);
+  if (text.size() > largest_file) fail("{} is larger than {} MiB", file.string(), largest_file >> 20);
   const std::vector<Entry> entries = parse_lines(text, file.string(), "");
   if (entries.empty() && !text.empty())
     fail("{} has no tuning entry that this release can use", file.string());
@@ -171,7 +164,8 @@ fs::path Database::file_of(const Entry& entry) const {
 }
 
 std::optional<Entry> Database::read(const fs::path& file) const try {
-  Entry entry = parse_entry(read_text(file));
+  if (std::error_code ignored; !fs::is_regular_file(file, ignored)) fail("it is not a plain file");
+  Entry entry = parse_entry(runtime::read_up_to(file, longest_entry));
   if (file_of(entry) != file) fail("its name is that of another entry");
   return entry;
 } catch (const Error& error) {

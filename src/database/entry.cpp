@@ -14,7 +14,7 @@ namespace {
 using Json = nlohmann::ordered_json;
 
 constexpr int version = 1;
-constexpr std::size_t longest_entry = 1 << 16;
+
 constexpr std::size_t hash_digits = 16;
 
 /// Entries come from other people, and what they say is shown on terminals and in comments.

@@ -24,6 +24,8 @@ struct Entry {
   bool operator==(const Entry&) const = default;
 };
 
+inline constexpr std::size_t longest_entry = 1 << 16;
+
 /// One line, without its end.
 std::string to_string(const Entry& entry);
 /// Throws an Error that says why, if the text is damaged or not for this release.

@@ -32,7 +32,10 @@ void add_resources(Explanation& explanation, const runtime::Plan& plan, const Ta
 void add_origin(Explanation& explanation, const pipeline::Compilation& compilation) {
   const bool has_recipe = std::ranges::any_of(
       compilation.kernels, [](const auto& kernel) { return kernel.recipe != schedule::Recipe{}; });
-  explanation.schedule_origin = compilation.tuning ? "database" : has_recipe ? "recipe" : "untuned";
+  explanation.schedule_origin = compilation.is_pinned ? "pinned"
+                                : compilation.tuning  ? "database"
+                                : has_recipe          ? "recipe"
+                                                      : "untuned";
   if (const auto& match = compilation.tuning)
     explanation.schedule_detail = fmt::format(
         "{} entry for {}, tuned on {} at {}", match->is_shipped ? "Ricci's" : "your",

@@ -3,33 +3,18 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
-#include <array>
 #include <cerrno>
-#include <fstream>
 
 #include "frontend/library.hpp"
 #include "frontend/limits.hpp"
 #include "frontend/parser.hpp"
+#include "runtime/system.hpp"
 
 namespace ricci::frontend {
 namespace {
 
 namespace fs = std::filesystem;
 using UnitPointer = std::shared_ptr<const Unit>;
-
-/// Stops just past the limit on sources, because the path may name an endless device.
-std::string read_file(const fs::path& path) {
-  std::ifstream stream(path, std::ios::binary);
-  std::string bytes;
-  std::array<char, 1 << 14> buffer{};
-  while (stream && bytes.size() <= max_source_bytes) {
-    stream.read(buffer.data(), buffer.size());
-    bytes.append(buffer.data(), stream.gcount());
-  }
-  if (!stream && !stream.eof())
-    fail("cannot read '{}': {}", path.string(), std::generic_category().message(errno));
-  return bytes;
-}
 
 std::string_view library_text(std::string_view name) {
   std::vector<std::string_view> names;
@@ -58,8 +43,9 @@ class Loader {
   UnitPointer file(const fs::path& path) {
     std::error_code unknown;  // If the path cannot be resolved, reading it says why.
     const fs::path resolved = fs::weakly_canonical(path, unknown);
-    return once((unknown ? path : resolved).string(),
-                [&] { return text(path.string(), read_file(path), path.parent_path()); });
+    return once((unknown ? path : resolved).string(), [&] {
+      return text(path.string(), runtime::read_up_to(path, max_source_bytes), path.parent_path());
+    });
   }
 
   UnitPointer library(std::string_view name) {

@@ -6,6 +6,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <array>
 #include <cerrno>
 #include <fstream>
 #include <random>
@@ -46,6 +47,18 @@ std::string read_file(const fs::path& file) {
   std::ostringstream contents;
   contents << stream.rdbuf();
   return std::move(contents).str();
+}
+
+std::string read_up_to(const fs::path& file, std::size_t limit) {
+  std::ifstream stream(file, std::ios::binary);
+  std::string bytes;
+  std::array<char, 1 << 14> buffer{};
+  while (stream && bytes.size() <= limit) {
+    stream.read(buffer.data(), buffer.size());
+    bytes.append(buffer.data(), stream.gcount());
+  }
+  if (!stream && !stream.eof()) fail("cannot read '{}': {}", file.string(), reason(errno));
+  return bytes;
 }
 
 PendingFile::PendingFile(fs::path file, std::initializer_list<std::string_view> contents, Access access)

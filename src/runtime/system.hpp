@@ -13,6 +13,8 @@ namespace ricci::runtime {
 std::string environment(const char* name);
 
 std::string read_file(const std::filesystem::path& file);
+/// Stops just past the limit, because a path that a user gives may name an endless device.
+std::string read_up_to(const std::filesystem::path& file, std::size_t limit);
 
 /// A file that is written under a temporary name, and appears whole at publish() or not at all.
 class PendingFile {

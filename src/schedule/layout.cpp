@@ -1,7 +1,5 @@
 #include "schedule/layout.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <array>
 
@@ -104,15 +102,6 @@ bool is_aligned(Expr read, const Layout& reader, const Layout& owner) {
       return false;
   }
   return true;
-}
-
-std::string to_string(const Layout& layout) {
-  constexpr std::array<std::string_view, 3> names{"lane", "serial", "register"};
-  std::string text;
-  for (const Digit& digit : layout.digits)
-    text += fmt::format(" {}:{}={}", digit.axis == element_axis ? "e" : fmt::format("i{}", digit.axis),
-                        digit.extent, names.at(static_cast<std::size_t>(digit.place)));
-  return layout.loops_rounds ? text + " loop-rounds" : text;
 }
 
 }  // namespace ricci::schedule

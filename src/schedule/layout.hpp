@@ -66,6 +66,4 @@ bool share_loops(const Layout& a, const Layout& b);
 /// gives to the same lane and turn. Then no conversion is needed.
 bool is_aligned(Expr read, const Layout& reader, const Layout& owner);
 
-std::string to_string(const Layout& layout);
-
 }  // namespace ricci::schedule

@@ -71,6 +71,4 @@ Schedule scramble(const passes::Kernel& kernel, const Target& target, int most_e
 /// loop.
 bool can_vectorise(Tensor tensor, int axis);
 
-std::string to_string(const Schedule& schedule);
-
 }  // namespace ricci::schedule

@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-#include "schedule/recipe.hpp"
+#include "schedule/pinned.hpp"
 
 namespace ricci::schedule {
 
@@ -12,5 +12,14 @@ namespace ricci::schedule {
 std::string to_string(const Recipe& recipe);
 /// Reads the same, with blanks or commas between the knobs. Throws an Error for anything else.
 Recipe parse_recipe(std::string_view text);
+
+/// The first line of a file of schedules.
+inline constexpr std::string_view schedule_heading = "ricci schedule 1";
+inline constexpr std::size_t longest_schedule = 1 << 20;
+
+/// A line for the block, and one for each stage.
+std::string to_string(const Schedule& schedule);
+/// Reads the lines above, after "launch NUMBER" and "recipe KNOBS". Throws an Error with `file` and the line.
+Pinned parse_schedules(std::string_view text, const std::string& file);
 
 }  // namespace ricci::schedule

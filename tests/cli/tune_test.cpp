@@ -34,6 +34,28 @@ TEST_F(TuneCommand, StoresAnEntryThatOutlivesTheCacheAndMovesToAnotherFolder) {
   EXPECT_EQ(ricci({"tuning", "export"}).output, "");
 }
 
+TEST_F(TuneCommand, PinsAScheduleHoweverItsFileWasSaved) {
+  const Words emit{"emit", "dg", "--kernel", "mass", "n=6", "--target", "cuda"};
+  const auto with = [&](const Words& more) {
+    Words words = emit;
+    words.insert(words.end(), more.begin(), more.end());
+    return ricci(words);
+  };
+  const std::string expected = with({"--recipe", "elements=3"}).output;
+  ASSERT_NE(expected, with({}).output);
+  std::string saved = "\xEF\xBB\xBF";
+  for (const char letter : with({"--recipe", "elements=3", "--stage", "schedule"}).output)
+    saved += letter == '\n' ? "\r\n" : std::string(1, letter == ' ' ? '\t' : letter);
+  write_file("mass.schedule", saved.substr(0, saved.size() - 2));
+  EXPECT_EQ(with({"--schedule", "mass.schedule"}).output, expected);
+
+  write_file("bad.schedule", "launch 0\r\n\r\nblock lanes=2048\r\n");
+  const Outcome refused = with({"--schedule", "bad.schedule"});
+  EXPECT_EQ(refused.status, 1);
+  EXPECT_TRUE(refused.errors.starts_with("bad.schedule:3: error: lanes is 2048")) << refused.errors;
+  EXPECT_TRUE(contains(with({"--schedule", "/dev/zero"}).errors, "longer than"));
+}
+
 TEST_F(TuneCommand, NamesTheCauseOfBadInput) {
   const std::vector<std::pair<Words, std::string>> cases{
       {{"tune", "scale.ric"}, "size 'n'"},
@@ -42,7 +64,7 @@ TEST_F(TuneCommand, NamesTheCauseOfBadInput) {
       {{"tune", "--einsum", "ij,j", "3x3", "3y"}, "neither a .npy file nor a shape"},
       {{"tune", "--einsum", "ij,j", "3x3", "3", "--bind", "2"}, "no operand 2"},
       {{"tuning", "import", "scale.ric"}, "no tuning entry"},
-      {{"tuning", "import", "missing"}, "cannot read missing"},
+      {{"tuning", "import", "missing"}, "cannot read 'missing'"},
       {{"tuning", "remove", "v1-0"}, "none of your entries"},
       {{"emit", "scale.ric", "n=3", "--recipe", "colour=2"}, "no knob 'colour'"}};
   for (const auto& [words, cause] : cases) {
