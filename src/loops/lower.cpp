@@ -2,6 +2,7 @@
 #include "loops/lower.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "graph/build.hpp"
 #include "graph/linear.hpp"
@@ -169,11 +170,14 @@ class Lowering {
     const Expr count = volume(graph_, batch_), whole = floor_div(count, size), block = graph_.index(whole);
     const Expr whole_end = size == 1 ? end : make(Op::Min, end, whole);
     builder_.loop(block, first, whole_end, [&] {
+      // A tile's rows lie far apart, and make no stream.
+      if (schedule_.prefetch_bytes > 0 && kernel_.tensors.back()->covers) steps_.prefetches_along = block;
       Body body = builder_.capture([&] {
         steps_.write(all_present([&](Expr slot) { return unflatten(block * size + slot, batch_); }, size),
                      {});
       });
-      if (schedule_.prefetch_bytes == 0) return builder_.append(std::move(body));
+      if (schedule_.prefetch_bytes == 0 || std::exchange(steps_.prefetches_along, {}))
+        return builder_.append(std::move(body));
       append_with_prefetches(builder_, function_, std::move(body), steps_.global_accesses,
                              {block, make(Op::Max, whole_end - 1, graph_.integer(0)),
                               schedule_.prefetch_bytes, target_.cache_line_bytes});

@@ -254,7 +254,10 @@ Expr StepWriter::resolve(Expr read, const Task& task, const Point& point) {
     return search(keys, operands[0], operands[1], operands[2]);
   }
   if (passes::is_table(tensor)) return memory_.table_entry(read, point.round.lane);
-  if (source != kernel_.sources.end()) return resolve_global(read, source->second, point);
+  if (source != kernel_.sources.end()) {
+    if (!task.tensor->body->reduces) prefetch(source->second, tensor, read->subscripts(), point);
+    return resolve_global(read, source->second, point);
+  }
 
   if (share_loops(task.layout, tasks_.at(tensor)->layout))
     if (const auto held = registers_.find(register_key(tensor, read->subscripts(), point));
@@ -295,6 +298,21 @@ Expr StepWriter::resolve_global(Expr read, passes::Storage storage, const Point&
   return graph::read(address.array, {address.place}, loosens ? point.present : read->guard());
 }
 
+void StepWriter::prefetch(passes::Storage storage, Tensor tensor, std::span<const Expr> subscripts,
+                          const Point& point) {
+  const Expr lane = point.round.lane, element = prefetches_along;
+  if (!element || subscripts.empty() || !depends_on(subscripts.back(), lane)) return;
+  const auto [array, place] = memory_.global(storage, tensor, subscripts);
+  if (place->reads) return;
+  // A vector may straddle two lines.
+  for (const i64 end : {i64{0}, lane->range.high}) {
+    const Expr next = substitute(place, {element, lane}, {element + 1, lane->graph->integer(end)});
+    builder_.emit({.kind = Instruction::Kind::Prefetch,
+                   .arguments = {builder_.value(next)},
+                   .buffer = builder_.buffer_of(array)});
+  }
+}
+
 void StepWriter::store(const Task& task, const Point& point, const Results& results) {
   const Tensor tensor = task.tensor;
   if (const auto local = arrangement_.arrays.find(tensor); local != arrangement_.arrays.end()) {
@@ -317,6 +335,7 @@ void StepWriter::store(const Task& task, const Point& point, const Results& resu
   const auto destinations = kernel_.destinations.find(tensor);
   if (destinations == kernel_.destinations.end()) return;
   for (const passes::Storage storage : destinations->second) {
+    prefetch(storage, tensor, results.subscripts, point);
     const Address address = global_accesses.emplace_back(memory_.global(storage, tensor, results.subscripts));
     const auto write = [&](Expr guard) {
       const Expr value =

@@ -37,6 +37,8 @@ class StepWriter {
   std::pair<Expr, Expr> own_entries;
   /// Every access to global memory so far.
   std::vector<Address> global_accesses;
+  /// CPU: unless null, the variable that counts elements. Each vector then prefetches its like in the next.
+  Expr prefetches_along;
 
  private:
   /// One pass of the hardware's lanes over the layout's.
@@ -83,6 +85,7 @@ class StepWriter {
   Results compute(const schedule::Task& task, const Point& point, Expr sum);
   Expr resolve(Expr read, const schedule::Task& task, const Point& point);
   Expr resolve_global(Expr read, passes::Storage storage, const Point& point);
+  void prefetch(passes::Storage storage, Tensor tensor, std::span<const Expr> subscripts, const Point& point);
   void store(const schedule::Task& task, const Point& point, const Results& results);
   static RegisterKey register_key(Tensor tensor, std::span<const Expr> subscripts, const Point& point);
 
