@@ -1,6 +1,7 @@
 #include "graph/linear.hpp"
 
 #include <algorithm>
+#include <numeric>
 
 #include "graph/build.hpp"
 
@@ -72,6 +73,18 @@ Expr divide(Op op, Expr a, Expr b) {
   const i64 least = wrapping(Op::FloorDiv, remainder->range.low, divisor);
   if (least == wrapping(Op::FloorDiv, remainder->range.high, divisor))
     return op == Op::Mod ? remainder - least * divisor : whole.build(graph) + least;
+  // Part of the divisor may divide all but a small rest, as when vectors go through a longer row.
+  for (const Linear::Term& term : rest.terms) {
+    const i64 part = std::gcd(term.factor % divisor, divisor);
+    if (part == 1) continue;
+    Linear small = rest;
+    std::erase_if(small.terms, [&](const Linear::Term& other) { return other.factor % part == 0; });
+    small.offset %= part;
+    if (const Expr low = small.build(graph); low->range.within(0, part - 1)) {
+      const Expr high = make(op, floor_div(remainder, part), graph.integer(divisor / part));
+      return op == Op::Mod ? high * part + low : whole.build(graph) + high;
+    }
+  }
   return op == Op::Mod ? plain(op, remainder, b) : whole.build(graph) + plain(op, remainder, b);
 }
 

@@ -67,6 +67,13 @@ TEST(Simplifier, GivesEqualAffineExpressionsOneHandle) {
   EXPECT_TRUE(is_true(less(n - 1 - i, n)));
 }
 
+TEST(Simplifier, KeepsLanesOutOfADivision) {
+  graph::Graph graph;
+  const Expr turn = graph.index(graph.integer(24)), lane = graph.index(graph.integer(8));
+  EXPECT_EQ(floor_div(turn * 8 + lane, 24), floor_div(turn, 3));
+  EXPECT_EQ(mod(turn * 8 + lane, graph.integer(24)), mod(turn, graph.integer(3)) * 8 + lane);
+}
+
 TEST(Extremes, BoundEveryValue) {
   for (const std::uint64_t seed : seeds(300)) {
     Formulas formulas(seed, true);
