@@ -15,6 +15,8 @@ using Side = Contraction::Side;
 constexpr i64 tile_side = 64;
 constexpr double enough_tiles = 256;
 
+bool has_known_extent(Expr variable) { return constant(variable->extent).has_value(); }
+
 /// One factor as the tiles see it.
 struct Panel : Side {
   /// It is first copied in the order that the tiles read it, which pays if several tiles share it.
@@ -22,6 +24,12 @@ struct Panel : Side {
 
   Panel(const Side& side, const Side& other, const Contraction& contraction)
       : Side(side), is_packed(side.can_be_stored() && points_of(other.own) >= 4 * tile_side) {
+    // An unknown extent may be far less than a tile. Padded in each of many matrices, it could fill the
+    // memory.
+    const Exprs kept = without(order, contraction.summed);
+    if (!std::ranges::all_of(own, has_known_extent) &&
+        std::ranges::count_if(kept, std::not_fn(has_known_extent)) > 1)
+      is_packed = false;
     own = ordered_as(own, is_packed ? contraction.result : order);
   }
 };
@@ -39,9 +47,9 @@ double count_tiles(const Contraction& contraction) {
 bool has_too_few_tiles(const Contraction& contraction) {
   constexpr double long_sum = 1000;
   const double terms = points_of(contraction.summed);
-  const auto is_known = [](Expr variable) { return constant(variable->extent).has_value(); };
   return count_tiles(contraction) < enough_tiles && terms >= long_sum &&
-         (std::ranges::all_of(contraction.result, is_known) || terms > points_of(contraction.sides[0].own));
+         (std::ranges::all_of(contraction.result, has_known_extent) ||
+          terms > points_of(contraction.sides[0].own));
 }
 
 // Where `place` goes if consecutive matrices of this shape are each transposed.
@@ -74,7 +82,9 @@ class Tiler {
   }
 
   Tensor assemble(Tensor like, const Epilogue& epilogue) {
-    const Tiling tiling(order_of_tiles(), shape_);
+    const Panel& heavier = points_of(rows_.order) > points_of(columns_.order) ? rows_ : columns_;
+    const Tiling tiling(order_of_tiles(contraction_.result, heavier.is_packed ? Exprs{} : heavier.order),
+                        shape_);
     Offsets offsets;
     Exprs indices{tiling.spread_flat(rows_.own, offsets), tiling.spread_flat(columns_.own, offsets)};
     const Expr product = entry(rows_, tiling, offsets) * entry(columns_, tiling, offsets);
@@ -96,19 +106,6 @@ class Tiler {
 
  private:
   Expr fastest() const { return contraction_.result.back(); }
-
-  // Tiles that share lines of memory, in the result or in a factor that streams, should run close in time.
-  Exprs order_of_tiles() const {
-    const Exprs& written = contraction_.result;
-    const Panel& heavier = points_of(rows_.order) > points_of(columns_.order) ? rows_ : columns_;
-    const Exprs read = heavier.is_packed ? Exprs{} : only(heavier.order, written);
-    Exprs order;
-    for (std::size_t rank = 1; rank <= written.size(); ++rank) {
-      order = joined(order, {written[written.size() - rank]});
-      if (rank <= read.size()) order = joined(order, {read[read.size() - rank]});
-    }
-    return {order.rbegin(), order.rend()};
-  }
 
   void widen(const Panel& panel, const Panel& other) {
     constexpr i64 shortest_run = 8;

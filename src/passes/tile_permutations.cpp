@@ -43,7 +43,7 @@ Tensor tiled_if_permuting(Tensor map) {
   TileShape shape;
   shape.widen(axes, run);
   shape.widen(order, run);
-  const Tiling tiling(joined(without(all_axes, axes), axes), shape);
+  const Tiling tiling(joined(without(all_axes, axes), order_of_tiles(axes, order)), shape);
   const auto is_narrow = [&](Expr axis) { return shape.along(axis) == 1; };
   Exprs as_read = order, as_written = axes;
   std::erase_if(as_read, is_narrow);

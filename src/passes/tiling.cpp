@@ -23,6 +23,7 @@ i64 size_along(Expr variable, i64 wanted) {
   i64 best = round_up(wanted, step);
   for (i64 size = round_up(ceil_div(wanted, 2), step); size <= wanted + wanted / 2; size += step)
     if (cost(size) < cost(best)) best = size;
+  if (*extent < 2 * wanted && cost(*extent) < cost(best)) return *extent;
   return std::min(best, *extent);
 }
 
@@ -39,6 +40,16 @@ void TileShape::widen(const Exprs& variables, i64 points) {
     const i64 size = sizes_[*variable] = std::max(along(*variable), size_along(*variable, points));
     points = constant((*variable)->extent) == size ? (points + size / 2) / size : 1;
   }
+}
+
+Exprs order_of_tiles(const Exprs& written, Exprs read) {
+  read = only(read, written);
+  Exprs order;
+  for (std::size_t rank = 1; rank <= written.size(); ++rank) {
+    order = joined(order, {written[written.size() - rank]});
+    if (rank <= read.size()) order = joined(order, {read[read.size() - rank]});
+  }
+  return {order.rbegin(), order.rend()};
 }
 
 Tiling::Tiling(Exprs variables, TileShape shape)

@@ -22,6 +22,10 @@ class TileShape {
 /// A point of a tile: its offset from the corner along some variables, and 0 along the others.
 using Offsets = std::map<Expr, Expr>;
 
+/// An order of the variables `written` in which tiles run close in time if they share lines of memory, in the
+/// array that is written or in the one that is read.
+Exprs order_of_tiles(const Exprs& written, Exprs read);
+
 class Tiling {
  public:
   /// Consecutive tiles are neighbours along the last of the variables.

@@ -1,6 +1,8 @@
 // The conformance cases of opt_einsum and TCCG, from a file that is no part of this project.
 // Each line is like "ab,bc,->ac | 2x3;3x4;scalar".
 
+#include <cmath>
+
 #include "fixture.hpp"
 #include "random.hpp"
 
@@ -23,14 +25,18 @@ Case parse_case(const std::string& line) {
   return result;
 }
 
-/// Gives each letter of a large case a small extent of its own.
-Case shrunk(Case example) {
-  const auto is_large = [](const Shape& shape) { return !shape.empty() && std::ranges::max(shape) > 8; };
-  if (std::ranges::none_of(example.shapes, is_large)) return example;
+bool is_large(const Case& example) {
+  return std::ranges::any_of(
+      example.shapes, [](const Shape& shape) { return !shape.empty() && std::ranges::max(shape) > 8; });
+}
+
+/// Gives each letter of a large case the extent `least` plus its place in the alphabet, modulo `spread`.
+Case shrunk(Case example, int least, int spread) {
+  if (!is_large(example)) return example;
   const std::vector<std::string> terms = split(example.subscripts, ',');
   for (std::size_t k = 0; k < terms.size(); ++k)
     for (std::size_t axis = 0; axis < example.shapes[k].size(); ++axis)
-      example.shapes[k][axis] = 2 + terms[k][axis] - 'a';
+      example.shapes[k][axis] = least + (terms[k][axis] - 'a') % spread;
   return example;
 }
 
@@ -39,21 +45,37 @@ std::vector<Case> read_cases() {
   if (!file) file.open("../shared/einsum-cases.txt");
   std::vector<Case> cases;
   for (std::string line; std::getline(file, line);)
-    if (!line.empty() && line[0] != '#') cases.push_back(shrunk(parse_case(line)));
+    if (!line.empty() && line[0] != '#') cases.push_back(parse_case(line));
   return cases;
 }
 
-using CaseList = EinsumTest;
+class CaseList : public EinsumTest {
+ protected:
+  void SetUp() override {
+    if (cases.empty()) GTEST_SKIP() << "einsum-cases.txt is in neither " RICCI_SHARED_FOLDER " nor ../shared";
+  }
+
+  std::vector<Case> cases = read_cases();
+  const bool takes_all = is_soak_run() || device == Device("sim");
+};
 RICCI_TEST_ON(CaseList, all_devices());
 
 TEST_P(CaseList, MatchesNaiveLoops) {
-  const std::vector<Case> cases = read_cases();
-  if (cases.empty()) GTEST_SKIP() << "einsum-cases.txt is in neither " RICCI_SHARED_FOLDER " nor ../shared";
-  const bool takes_all = is_soak_run() || device == Device("sim");
   int count = 0;
   for (std::size_t i = 0; i < cases.size(); i += takes_all ? 1 : 12, ++count)
-    check(cases[i].subscripts, cases[i].shapes);
+    check(cases[i].subscripts, shrunk(cases[i], 2, 26).shapes);
   std::cout << "Ran " << count << " of " << cases.size() << " cases\n";
+}
+
+TEST_P(CaseList, MatchesNaiveLoopsAtSizesThatAreTiled) {
+  constexpr double products = 1 << 18;
+  std::erase_if(cases, std::not_fn(is_large));
+  for (std::size_t i = 0; i < cases.size(); i += takes_all ? 1 : 16) {
+    const Case& example = cases[i];
+    const int letters = std::ranges::max(example.subscripts) - 'a' + 1;
+    check(example.subscripts,
+          shrunk(example, static_cast<int>(std::pow(products, 1.0 / letters)) + 1, 3).shapes);
+  }
 }
 
 }  // namespace

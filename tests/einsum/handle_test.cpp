@@ -56,6 +56,16 @@ TEST(Reuse, ARepeatedCallAllocatesNothing) {
   expect_equal(output, naive_einsum("ij,ej->ei", {matrix, field}));
 }
 
+TEST(Reuse, ARepeatedLargeContractionAllocatesNothing) {
+  const Device cpu("cpu");
+  const Dense a = small_integers({130, 3, 129}, 1), b = small_integers({3, 131, 130}, 2);
+  const Array first(cpu, a.view()), second(cpu, b.view()), output(cpu, Type::F64, {129, 131});
+  const Einsum product("kli,ljk->ij");
+  product({first, second}, output);
+  EXPECT_EQ(allocations_of([&] { product({first, second}, output); }), 0);
+  expect_equal(output, naive_einsum("kli,ljk->ij", {a, b}));
+}
+
 TEST(Reuse, OtherLettersAndElementCountsCompileNothing) {
   const auto row_sums = [](const char* subscripts, std::int64_t elements) {
     expect_equal(einsum(subscripts, {Array::full(Device("cpu"), Type::F64, {elements, 7}, 1)}),
