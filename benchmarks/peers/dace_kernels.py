@@ -1,4 +1,4 @@
-"""Ax and DG grad in DaCe, each written in several ways and left to DaCe's own optimiser."""
+"""Ax and DG grad in DaCe, written as parallel maps and left to DaCe's own optimiser."""
 
 # DaCe reads shapes from annotations, which to a type checker are no types.
 # mypy: disable-error-code="valid-type, index, untyped-decorator"
@@ -18,18 +18,15 @@ VERSION = f"DaCe {dace.__version__}"
 
 real = dace.float64
 
-# The maps run over one flat index, as a GPU's grid has only 65,535 blocks along its other axes.
-
 
 def ax_programs(n: int, elements: int) -> dict[str, Any]:
-    shape, area, volume = (elements, n, n, n), n * n, n * n * n
+    shape = (elements, n, n, n)
     matrix, field, factors = real[n, n], real[shape], real[(6, *shape)]
 
     @dace.program
     def maps(D: matrix, g: factors, h1: field, u: field, w: field) -> None:
         fr, fs, ft = np.empty_like(u), np.empty_like(u), np.empty_like(u)
-        for p in dace.map[0 : elements * volume]:
-            e, k, j, i = p // volume, p // area % n, p // n % n, p % n
+        for e, k, j, i in dace.map[0:elements, 0:n, 0:n, 0:n]:
             ur = 0.0
             us = 0.0
             ut = 0.0
@@ -41,8 +38,7 @@ def ax_programs(n: int, elements: int) -> dict[str, Any]:
             fr[e, k, j, i] = h * (g[0, e, k, j, i] * ur + g[3, e, k, j, i] * us + g[4, e, k, j, i] * ut)
             fs[e, k, j, i] = h * (g[3, e, k, j, i] * ur + g[1, e, k, j, i] * us + g[5, e, k, j, i] * ut)
             ft[e, k, j, i] = h * (g[4, e, k, j, i] * ur + g[5, e, k, j, i] * us + g[2, e, k, j, i] * ut)
-        for p in dace.map[0 : elements * volume]:
-            e, k, j, i = p // volume, p // area % n, p // n % n, p % n
+        for e, k, j, i in dace.map[0:elements, 0:n, 0:n, 0:n]:
             total = 0.0
             for m in range(n):
                 total = total + D[m, i] * fr[e, k, j, m] + D[m, j] * fs[e, k, m, i] + D[m, k] * ft[e, m, j, i]
@@ -65,8 +61,7 @@ def grad_programs(n: int, elements: int) -> dict[str, Any]:
         T = np.empty_like(D)
         for r, j, i in dace.map[0:3, 0:n, 0:n]:
             T[r, j, i] = D[r, i, j]
-        for p in dace.map[0 : elements * n]:
-            e, i = p // n, p % n
+        for e, i in dace.map[0:elements, 0:n]:
             ur = 0.0
             us = 0.0
             ut = 0.0
@@ -83,8 +78,7 @@ def grad_programs(n: int, elements: int) -> dict[str, Any]:
         for r, j, i in dace.map[0:3, 0:n, 0:n]:
             T[j, r * n + i] = D[r, i, j]
         s = u @ T
-        for p in dace.map[0 : elements * n]:
-            e, i = p // n, p % n
+        for e, i in dace.map[0:elements, 0:n]:
             for x in dace.unroll(range(3)):
                 du[x, e, i] = J[x, 0, e] * s[e, i] + J[x, 1, e] * s[e, n + i] + J[x, 2, e] * s[e, 2 * n + i]
 
@@ -92,19 +86,21 @@ def grad_programs(n: int, elements: int) -> dict[str, Any]:
 
 
 PROGRAMS = {"ax": ax_programs, "grad": grad_programs}
+# With smaller blocks, DaCe's default among them, the elements overflow an axis of the grid.
+BLOCKS = {"ax": ["8,8,8"], "grad": ["35,9,1", "35,16,1"]}
 
 
-def variants(operator: str) -> list[tuple[str, int]]:
-    """A way of writing it, and the threads of a block."""
-    return [(form, threads) for form in PROGRAMS[operator](2, 2) for threads in (128, 512)]
+def variants(operator: str) -> list[tuple[str, str]]:
+    """A way of writing it, and the shape of a block."""
+    return [(form, block) for form in PROGRAMS[operator](2, 2) for block in BLOCKS[operator]]
 
 
-def build(operator: str, n: int, elements: int, variant: tuple[str, int], folder: Path) -> Path:
-    form, threads = variant
-    dace.Config.set("compiler", "cuda", "default_block_size", value=f"{threads},1,1")
+def build(operator: str, n: int, elements: int, variant: tuple[str, str], folder: Path) -> Path:
+    form, block = variant
+    dace.Config.set("compiler", "cuda", "default_block_size", value=block)
     warnings.filterwarnings("ignore", "No `gpu_block_size`")
     sdfg = PROGRAMS[operator](n, elements)[form].to_sdfg()
-    sdfg.name = f"{operator}_{form}_{threads}"
+    sdfg.name = f"{operator}_{form}_{block}".replace(",", "x")
     sdfg.build_folder = str(folder / sdfg.name)
     auto_optimize(sdfg, dace.DeviceType.GPU, use_gpu_storage=True).compile(return_program_handle=False)
     return Path(sdfg.build_folder)
