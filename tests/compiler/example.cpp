@@ -154,6 +154,11 @@ std::vector<Array> run(const Kernel& kernel, const Example& example, Device devi
   return call.storage;
 }
 
+void with_call(const Example& example, Device device,
+               const std::function<void(const Kernel&, Arguments)>& use) {
+  use(kernel_of(example, 0), Call(example, device).arguments);
+}
+
 std::string emit(const Example& example, std::string_view target, Stage stage, std::uint64_t scramble) {
   return kernel_of(example, scramble).emit(Call(example, Device("reference")).arguments, target, stage);
 }

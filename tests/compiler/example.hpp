@@ -57,6 +57,9 @@ Data mirrored(Data table, int sign);
 std::vector<Array> run(const Example& example, Device device, std::uint64_t scramble = 0);
 /// The same, with another kernel of the same signature. Each of the calls starts from the example's data.
 std::vector<Array> run(const Kernel& kernel, const Example& example, Device device, int calls = 1);
+/// Calls `use` with the example's kernel, and its arguments on the device.
+void with_call(const Example& example, Device device,
+               const std::function<void(const Kernel&, Arguments)>& use);
 std::string emit(const Example& example, std::string_view target, Stage stage = Stage::Source,
                  std::uint64_t scramble = 0);
 
