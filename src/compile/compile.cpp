@@ -32,7 +32,8 @@ std::optional<Scheduled> fit(const passes::Kernel& kernel, const Target& target,
     const i64 bytes = result.arrangement.local_bytes;
     const bool can_shrink = target.is_gpu() && most_elements > 1;
     const bool is_roomy = bytes <= target.local_bytes / 4 || !can_shrink || recipe.elements > 0 ||
-                          result.schedule.elements == 1 || result.schedule.lanes <= target.warp_lanes;
+                          result.schedule.buffers > 0 || result.schedule.elements == 1 ||
+                          result.schedule.lanes <= target.warp_lanes;
     if (bytes <= target.local_bytes && is_roomy) return result;
     if (!can_shrink) return std::nullopt;
     most_elements = std::max(std::min(result.schedule.elements, most_elements) / 2, 1);
@@ -173,6 +174,7 @@ Compilation compile(graph::Program program, const runtime::Signature& signature,
   passes::order_scatters(program, target);
   const passes::Purposes purposes = passes::split_reductions(program, target);
   passes::inline_maps(program, purposes, target);
+  passes::repack_coefficients(program, target);
   passes::separate_outputs(program);
   passes::tile_permutations(program);
   const passes::LibraryCalls calls = passes::split_large_contractions(program, specialisation, target);

@@ -20,6 +20,13 @@ double extent_of(Expr variable) {
                                               : nominal_extent);
 }
 
+double local_points(const Exprs& variables) {
+  double points = 1;
+  for (const Expr variable : variables)
+    if (is_short_variable(variable)) points *= extent_of(variable);
+  return points;
+}
+
 std::pair<bool, double> weight_of(Expr operand) {
   double values = 1;
   for (const Expr variable : operand->variables) values *= extent_of(variable);

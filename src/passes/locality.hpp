@@ -21,6 +21,8 @@ inline bool is_short_variable(Expr variable) { return variable->extent && is_sho
 
 /// A variable's extent, or a nominal one if that is known only at run time.
 double extent_of(Expr variable);
+/// The product of the extents of those variables that are short.
+double local_points(const Exprs& variables);
 /// Orders the operands of a product: data outweighs tables, and then the more values the heavier.
 std::pair<bool, double> weight_of(Expr operand);
 

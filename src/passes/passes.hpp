@@ -38,6 +38,9 @@ Purposes split_reductions(graph::Program& program, const Target& target);
 /// Replaces reads of maps by their bodies, wherever that repeats little work.
 void inline_maps(graph::Program& program, const Purposes& purposes, const Target& target);
 
+/// CPU: gives a matrix that all elements share a copy whose rows are whole, aligned vectors of the result.
+void repack_coefficients(graph::Program& program, const Target& target);
+
 /// Has each large map that reads along another axis than it writes go tile by tile, through local memory.
 void tile_permutations(graph::Program& program);
 

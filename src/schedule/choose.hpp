@@ -18,6 +18,10 @@ Schedule in_lines(const passes::Kernel& kernel, const Target& target, const Reci
 Schedule in_tiles(const passes::Kernel& kernel, const Target& target, const Recipe& recipe,
                   int most_elements);
 
+/// Whether it is a contraction whose coefficients, and not its data, vary along the last axis.
+bool is_dense_product(Tensor tensor, const AxisRoles& roles);
+Schedule in_register_blocks(const passes::Kernel& kernel, const Target& target, const Recipe& recipe);
+
 /// How many blocks fit a multiprocessor if each thread has so many registers.
 int blocks_with_registers(int registers, int lanes, const Target& target);
 

@@ -55,25 +55,41 @@ Stage stage_for(Tensor tensor, const AxisRoles& roles, const Axes& lanes, int wi
 
 }  // namespace
 
-Schedule choose_for_cpu(const passes::Kernel& kernel, const Target& target, const Recipe& /*recipe*/) {
+Schedule choose_for_cpu(const passes::Kernel& kernel, const Target& target, const Recipe& recipe) {
   constexpr i64 fewest_points_prefetched = 16;
   constexpr int bytes_in_flight = 8192;  // a core's bandwidth times the latency of memory, with some to spare
   const bool contracts = std::ranges::any_of(kernel.tensors, is_reduction);
   std::vector<AxisRoles> roles;
   std::vector<Axes> rows;
   i64 longest_row = 1, most_points = 1;
+  bool is_dense = false;
   for (const Tensor tensor : kernel.tensors) {
     const AxisRoles& own = roles.emplace_back(AxisRoles::of(tensor, kernel));
     longest_row = std::max(longest_row, count_of(tensor, rows.emplace_back(row_of(tensor, own, contracts))));
     most_points = std::max(most_points, count_of(tensor, own.points));
+    // With lines, an element shares each load of the matrix within itself.
+    is_dense |= is_dense_product(tensor, own) && extent_of(tensor, own.points.back()) > shortest_row &&
+                (own.points.size() == 1 || extent_of(tensor, own.points.back()) >
+                                               2 * count_of(tensor, without(own.points, own.reused)));
   }
 
+  const bool has_elements = !kernel.batch().empty() && !kernel.tensors[0]->collides && !kernel.sort_count;
+  const int lead = recipe.pipeline == 0             ? bytes_in_flight
+                   : recipe.pipeline == Recipe::Off ? 0
+                                                    : bytes_in_flight << recipe.pipeline >> Recipe::Double;
+  if (has_elements && (recipe.style == Recipe::Tiles || (recipe.style == 0 && is_dense))) {
+    Schedule schedule = in_register_blocks(kernel, target, recipe);
+    schedule.prefetch_bytes = lead;
+    return schedule;
+  }
   Schedule schedule{.kernel = kernel, .lanes = target.vector_bytes / widest_entry(kernel)};
   if (!kernel.batch().empty()) {
-    if (longest_row < shortest_row && std::ranges::all_of(kernel.tensors, can_vectorise_across_elements))
+    const bool goes_across =
+        recipe.style == 0 ? longest_row < shortest_row : recipe.style == Recipe::Elements;
+    if (goes_across && std::ranges::all_of(kernel.tensors, can_vectorise_across_elements))
       schedule.elements = schedule.lanes;
-    else if (most_points >= fewest_points_prefetched)
-      schedule.prefetch_bytes = bytes_in_flight;
+    else if (most_points >= fewest_points_prefetched || recipe.pipeline != 0)
+      schedule.prefetch_bytes = lead;
   }
   for (std::size_t t = 0; t < rows.size(); ++t)
     schedule.stages.push_back(stage_for(kernel.tensors[t], roles[t], schedule.elements > 1 ? Axes{} : rows[t],

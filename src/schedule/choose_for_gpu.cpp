@@ -3,7 +3,7 @@
 #include "schedule/choose.hpp"
 #include "schedule/parts.hpp"
 #include "schedule/staging.hpp"
-#include "schedule/tiling.hpp"
+#include "schedule/untuned.hpp"
 
 namespace ricci::schedule {
 namespace {
@@ -14,12 +14,9 @@ Schedule by_elements(const passes::Kernel& kernel, const Target& target, const R
   const int elements = std::min({recipe.elements > 0 ? recipe.elements : 4 * target.warp_lanes, most_elements,
                                  target.max_block_threads});
   Schedule schedule{kernel, elements, elements};
-  const bool spreads_inputs = recipe.copies == Recipe::Inputs || recipe.copies == Recipe::Both;
-  const bool spreads_outputs = recipe.copies == Recipe::Outputs || recipe.copies == Recipe::Both;
   for (const Tensor tensor : kernel.tensors) {
     const AxisRoles roles = AxisRoles::of(tensor, kernel);
-    const bool is_spread =
-        (spreads_inputs && copies_in(tensor, kernel)) || (spreads_outputs && copies_out(tensor, kernel));
+    const bool is_spread = is_spread_copy(tensor, kernel, recipe);
     schedule.stages.push_back(is_spread
                                   ? in_memory_order(tensor, schedule)
                                   : make_stage(tensor, roles, {},
@@ -27,18 +24,6 @@ Schedule by_elements(const passes::Kernel& kernel, const Target& target, const R
                                                1, code_budget(kernel, 1)));
   }
   return schedule;
-}
-
-Recipe completed(Recipe recipe, const passes::Kernel& kernel, const Target& target) {
-  // The tiles of a large contraction.
-  if (recipe.style == 0 &&
-      std::ranges::any_of(kernel.tensors, [](Tensor tensor) { return tensor->covers; }) &&
-      Tiling::find(kernel, target)) {
-    recipe.style = Recipe::Tiles;
-    if (recipe.warps == 0) recipe.warps = 4;
-  }
-  if (recipe.copies == 0 && recipe.pipeline >= Recipe::Double) recipe.copies = Recipe::Inputs;
-  return recipe;
 }
 
 }  // namespace
@@ -51,12 +36,14 @@ int blocks_with_registers(int registers, int lanes, const Target& target) {
 
 Schedule choose_for_gpu(const passes::Kernel& original, const Target& target, const Recipe& wishes,
                         int most_elements) {
-  const Recipe recipe = completed(wishes, original, target);
-  passes::Kernel kernel = original;
-  if (recipe.copies == Recipe::Inputs || recipe.copies == Recipe::Both) kernel = with_input_copies(kernel);
-  if (recipe.copies == Recipe::Outputs || recipe.copies == Recipe::Both) kernel = with_output_copies(kernel);
-  const bool has_elements = !kernel.batch().empty();
-  if (recipe.parts != Recipe::Together && has_elements) kernel.part_axes = find_parts(kernel);
+  const bool has_elements = !original.batch().empty();
+  const auto with_parts = [&](passes::Kernel kernel) {
+    if (wishes.parts != Recipe::Together && has_elements) kernel.part_axes = find_parts(kernel);
+    return kernel;
+  };
+  const Recipe recipe = completed(wishes, with_parts(original), target, most_elements);
+  passes::Kernel kernel = recipe.copies_inputs() ? with_input_copies(original) : original;
+  kernel = with_parts(recipe.copies_outputs() ? with_output_copies(kernel) : kernel);
   const auto style = recipe.style == Recipe::Tiles                      ? in_tiles
                      : recipe.style == Recipe::Elements && has_elements ? by_elements
                                                                         : in_lines;

@@ -36,6 +36,8 @@ struct Recipe {
   int operands = 0;  ///< whether those of tiles cross a barrier in registers or in local memory
   int parts = 0;     ///< whether independent parts of an element go to different blocks
 
+  bool copies_inputs() const { return copies == Inputs || copies == Both; }
+  bool copies_outputs() const { return copies == Outputs || copies == Both; }
   bool operator==(const Recipe&) const = default;
 };
 

@@ -9,13 +9,7 @@ namespace ricci::schedule {
 namespace {
 
 using passes::Kernel;
-
-double local_points(const Exprs& variables) {
-  double points = 1;
-  for (const Expr variable : variables)
-    if (passes::is_short_variable(variable)) points *= passes::extent_of(variable);
-  return points;
-}
+using passes::local_points;
 
 std::set<Tensor> inputs_worth_copying(const Kernel& kernel) {
   std::map<Tensor, double> entries_read;

@@ -11,6 +11,12 @@ bool copies_in(Tensor tensor, const passes::Kernel& kernel);
 /// Whether it only takes another of the kernel's tensors to global memory.
 bool copies_out(Tensor tensor, const passes::Kernel& kernel);
 
+/// Whether it is a copy to which the recipe gives a layout of its own.
+inline bool is_spread_copy(Tensor tensor, const passes::Kernel& kernel, const Recipe& recipe) {
+  return (recipe.copies_inputs() && copies_in(tensor, kernel)) ||
+         (recipe.copies_outputs() && copies_out(tensor, kernel));
+}
+
 /// The kernel with a copy of each input's element, if it reads most of that.
 passes::Kernel with_input_copies(const passes::Kernel& kernel);
 /// The kernel with a copy before each store of a whole array.

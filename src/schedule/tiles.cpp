@@ -20,12 +20,14 @@ struct Grid {
   i64 row_tiles = 1;  ///< for each warp, where the rows are elements
 };
 
-Grid grid_for(const Tiling& tiling, const Recipe& recipe, const Target& target) {
+Grid grid_for(const Tiling& tiling, const Recipe& recipe, const Target& target, int most_elements) {
   const MmaAtom& atom = target.atoms[0];
   const i64 warps = std::min(std::max(recipe.warps, 1), target.max_block_threads / target.warp_lanes);
   const i64 row_tiles = ceil_div(tiling.rows, atom.rows),
             column_tiles = ceil_div(tiling.columns, atom.columns);
-  if (tiling.rows_are_elements) return {1, std::min(warps, column_tiles), 2 * i64{std::max(recipe.work, 1)}};
+  if (tiling.rows_are_elements)
+    return {1, std::min(warps, column_tiles),
+            2 * i64{std::clamp(recipe.work, 1, std::max(most_elements / (2 * atom.rows), 1))}};
   // The fewest tiles for the busiest warp, and then the fewest loads for them.
   Grid best;
   const auto burden = [&](const Grid& grid) {
@@ -90,22 +92,32 @@ std::optional<Tiling> Tiling::find(const passes::Kernel& kernel, const Target& t
   const MmaAtom& atom = target.atoms[0];
   for (const bool rows_are_elements : {false, true}) {
     Tiling tiling{rows_are_elements};
+    std::set<Tensor> matrices;
     for (const Tensor tensor :
          rows_are_elements&& kernel.batch().empty() ? std::vector<Tensor>{} : kernel.tensors) {
       const AxisRoles roles = AxisRoles::of(tensor, kernel);
       const auto axes = tiling.axes_of(roles);
       const auto product = axes ? TileProduct::match(tensor, axes->first, axes->second) : std::nullopt;
-      if (!axes || !product) continue;
+      if (!axes) continue;
       const i64 rows = rows_are_elements ? 1 : extent_of(tensor, axes->first),
                 columns = extent_of(tensor, axes->second);
-
       const auto points = static_cast<double>(count_of(tensor, joined(roles.points, roles.components)));
       const auto area = static_cast<double>((rows_are_elements ? 1 : round_up(rows, atom.rows)) *
                                             round_up(columns, atom.columns));
+      const double padded_points = points * area / static_cast<double>(rows * columns);
+      tiling.values =
+          std::max(tiling.values, static_cast<i64>(padded_points) * (rows_are_elements ? 2 * atom.rows : 1) /
+                                      target.warp_lanes);
+      if (!product) continue;
+      for (const Expr side : {product->left, product->right})
+        tiling.has_tables |= side->variability <= graph::Variability::Const;
+      if (rows_are_elements && (!product->right->tensor || matrices.insert(product->right->tensor).second))
+        tiling.coefficients +=
+            static_cast<i64>(padded_points * terms_of(*product, atom.depth)) / target.warp_lanes;
       tiling.rows = std::max(tiling.rows, rows);
       tiling.columns = std::max(tiling.columns, columns);
       tiling.useful += points * terms_of(*product, 1);
-      tiling.padded += points * area / static_cast<double>(rows * columns) * terms_of(*product, atom.depth);
+      tiling.padded += padded_points * terms_of(*product, atom.depth);
     }
     // Useful work, weighted by its share of all the work.
     const auto merit = [](const Tiling& one) { return one.useful * one.useful / one.padded; };
@@ -119,7 +131,7 @@ Schedule in_tiles(const passes::Kernel& kernel, const Target& target, const Reci
   const std::optional<Tiling> tiling = Tiling::find(kernel, target);
   if (!tiling) return in_lines(kernel, target, recipe, most_elements);
   const MmaAtom& atom = target.atoms[0];
-  const Grid grid = grid_for(*tiling, recipe, target);
+  const Grid grid = grid_for(*tiling, recipe, target, most_elements);
   const i64 group_elements = tiling->rows_are_elements ? grid.row_tiles * atom.rows : 1;
   const i64 group_lanes = grid.row_warps * grid.column_warps * target.warp_lanes;
   const i64 groups = kernel.batch().empty()
@@ -130,9 +142,7 @@ Schedule in_tiles(const passes::Kernel& kernel, const Target& target, const Reci
                     static_cast<int>(groups * group_elements)};
 
   const double budget = code_budget(kernel, 1);
-  const bool spreads_inputs = recipe.copies == Recipe::Inputs || recipe.copies == Recipe::Both;
-  const bool spreads_outputs = recipe.copies == Recipe::Outputs || recipe.copies == Recipe::Both;
-  double table_entries = 0;
+
   for (const Tensor tensor : kernel.tensors) {
     const AxisRoles roles = AxisRoles::of(tensor, kernel);
     const auto axes = tiling->axes_of(roles);
@@ -144,8 +154,7 @@ Schedule in_tiles(const passes::Kernel& kernel, const Target& target, const Reci
     const bool is_narrow = axes && !is_reduction(tensor) && !kernel.destinations.contains(tensor) &&
                            tiling->rows_are_elements && grid.column_warps > 1 &&
                            3 * extent_of(tensor, axes->second) < 2 * tiling->columns;
-    if (!axes || is_narrow || reorders || (spreads_inputs && copies_in(tensor, kernel)) ||
-        (spreads_outputs && copies_out(tensor, kernel))) {
+    if (!axes || is_narrow || reorders || is_spread_copy(tensor, kernel, recipe)) {
       schedule.stages.push_back(in_memory_order(tensor, schedule));
       continue;
     }
@@ -157,16 +166,16 @@ Schedule in_tiles(const passes::Kernel& kernel, const Target& target, const Reci
       stage.uses_mma = true;
       stage.loads_operands = recipe.operands == Recipe::Loaded;
       stage.unrolls_sums = product->can_unroll() && instructions <= most_unrolled_instructions;
-      if (tiling->rows_are_elements)
-        table_entries = std::max(table_entries, instructions / static_cast<double>(grid.row_tiles));
+
     } else {
       stage.unrolls_sums = tensor->body->reduces && size_of_point(tensor, true) * copies <= budget;
       stage.even_odd = recipe.operands != Recipe::Loaded && gains_from_even_odd(stage);
     }
   }
-  constexpr double most_table_entries_held = 90;
-  schedule.depth_first = (tiling->rows_are_elements && kernel.destinations.size() > 1) ||
-                         (recipe.pipeline > Recipe::Off && table_entries > most_table_entries_held);
+  constexpr i64 most_table_entries_held = 90;
+  schedule.depth_first =
+      (tiling->rows_are_elements && kernel.destinations.size() > 1 && recipe.pipeline <= Recipe::Off) ||
+      (recipe.pipeline > Recipe::Off && tiling->coefficients / grid.column_warps > most_table_entries_held);
   return schedule;
 }
 

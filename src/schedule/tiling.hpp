@@ -17,6 +17,11 @@ struct Tiling {
   /// The multiplications of one element that tensor cores would do, without and with their padding.
   double useful = 0;
   double padded = 0;
+  /// What a lane would hold if one warp did everything: of the largest tensor, and of all that the rows
+  /// share.
+  i64 values = 1;
+  i64 coefficients = 0;
+  bool has_tables = false;
 
   /// None if no sum of the kernel can go in tiles.
   static std::optional<Tiling> find(const passes::Kernel& kernel, const Target& target);

@@ -15,11 +15,12 @@ constexpr auto kind_names = std::to_array<std::string_view>({"cpu", "cuda", "sim
 struct VectorUnit {
   std::string_view architecture;
   int bytes;
+  int registers;
   bool has_fma;
 };
 /// The widest first.
 constexpr std::array<VectorUnit, 4> vector_units{
-    {{"avx512", 64, true}, {"avx2", 32, true}, {"sse2", 16, false}, {"neon", 16, true}}};
+    {{"avx512", 64, 32, true}, {"avx2", 32, 16, true}, {"sse2", 16, 16, false}, {"neon", 16, 32, true}}};
 
 bool processor_has(std::string_view architecture) {
 #if defined(__x86_64__)
@@ -40,6 +41,7 @@ Target cpu(std::string_view architecture) {
       return {.kind = Target::Kind::Cpu,
               .architecture = std::string(unit.architecture),
               .vector_bytes = unit.bytes,
+              .vector_registers = unit.registers,
               .has_fma = unit.has_fma,
               .local_bytes = 4096 * kib};
   fail("unknown CPU architecture '{}': use avx512, avx2, sse2 or neon", architecture);

@@ -25,6 +25,7 @@ struct Target {
   std::string architecture;
 
   int vector_bytes = 0;  ///< CPU
+  int vector_registers = 0;
   bool has_fma = true;
   int cache_line_bytes = 64;
 

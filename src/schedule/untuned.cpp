@@ -1,0 +1,118 @@
+#include "schedule/untuned.hpp"
+
+#include <algorithm>
+
+#include "graph/rewrite.hpp"
+#include "schedule/choose.hpp"
+
+#include "schedule/tiling.hpp"
+
+namespace ricci::schedule {
+namespace {
+
+/// What a thread can hold of one kind, in doubles, with room left for the rest.
+constexpr i64 most_values_held = 48;
+
+i64 points_of(Tensor tensor, const passes::Kernel& kernel) {
+  const AxisRoles roles = AxisRoles::of(tensor, kernel);
+  return count_of(tensor, joined(roles.points, roles.components));
+}
+
+void suggest(int& knob, i64 value) {
+  if (knob == 0) knob = static_cast<int>(value);
+}
+
+bool has_tiny_elements(const passes::Kernel& kernel) {
+  constexpr i64 most_points = 24;
+  constexpr double most_operations = 1500;
+  double operations = 0;
+  for (const Tensor tensor : kernel.tensors) {
+    const bool has_long_sum =
+        tensor->body->reduces && size_of_point(tensor, true) == size_of_point(tensor, false);
+    if (points_of(tensor, kernel) > most_points || has_long_sum || tensor->collides) return false;
+    operations += static_cast<double>(points_of(tensor, kernel)) * size_of_point(tensor, true);
+  }
+  const auto contracts = [&](Tensor tensor) { return !AxisRoles::of(tensor, kernel).reused.empty(); };
+  return operations <= most_operations && std::ranges::any_of(kernel.tensors, contracts);
+}
+
+bool has_tiles_of_a_large_product(const passes::Kernel& kernel) {
+  return std::ranges::any_of(kernel.tensors, [](Tensor tensor) { return tensor->covers; });
+}
+
+bool suits_tensor_cores(const passes::Kernel& kernel, const Tiling& tiling, const Target& target) {
+  if (has_tiles_of_a_large_product(kernel)) return true;
+  if (tiling.rows_are_elements) return tiling.columns > target.atoms[0].columns;
+  // Lines get a table's entries for nothing, and any other coefficient for a load each.
+  if (!tiling.has_tables) return tiling.useful >= 0.4 * tiling.padded;
+  // Tiles lay all other arithmetic out worse than lines do, and keep fewer loads in flight.
+  constexpr double least_share_of_operations = 0.12;
+  constexpr std::size_t most_arrays = 5;
+  double operations = 0;
+  std::set<Expr> streams;
+  for (const Tensor tensor : kernel.tensors) {
+    if (!is_reduction(tensor))
+      operations += static_cast<double>(points_of(tensor, kernel)) * size_of_point(tensor, true);
+    for (const Expr read : reads_of(tensor))
+      if (kernel.sources.contains(read->tensor) && read->variables.size() == tensor->domain.size())
+        streams.insert(read);
+  }
+  const i64 tiles =
+      ceil_div(tiling.rows, target.atoms[0].rows) * ceil_div(tiling.columns, target.atoms[0].columns);
+  return tiling.useful >= 0.8 * tiling.padded && tiling.useful >= least_share_of_operations * operations &&
+         streams.size() <= most_arrays && tiling.values <= 16 * tiles;
+}
+
+// The matrix stays in registers while a block persists: a small one in every warp, and a large one shared
+// out.
+void complete_dense(Recipe& recipe, const passes::Kernel& kernel, const Tiling& tiling,
+                    const Target& target) {
+  constexpr i64 sector_entries = 4, most_warps = 16;
+  const i64 column_tiles = ceil_div(tiling.columns, target.atoms[0].columns);
+  const bool is_small = tiling.coefficients <= most_values_held && tiling.values <= most_values_held;
+  suggest(recipe.warps, is_small ? 1 : ceil_div(column_tiles, ceil_div(column_tiles, most_warps)));
+  suggest(recipe.pipeline, Recipe::Double);
+  suggest(recipe.work, recipe.warps > 5 && tiling.values <= most_values_held * recipe.warps / 2 ? 2 : 1);
+  suggest(recipe.elements, recipe.warps == 1 ? 64 : 1);
+  // Stores of part of a sector are slow, which matters where most of the traffic is stores.
+  const auto entries_of = [](const auto& arrays) {
+    double entries = 0;
+    for (const auto& [array, storage] : arrays)
+      if (!passes::batch_part(array, array->shape).empty()) entries += passes::local_points(array->graph->axes(array->shape));
+    return entries;
+  };
+  const bool splits_sectors = tiling.columns % sector_entries != 0 && entries_of(kernel.destinations) >= entries_of(kernel.sources) / 2;
+  suggest(recipe.copies, recipe.warps == 1 || splits_sectors ? Recipe::Both : Recipe::Inputs);
+}
+
+void complete_planar(Recipe& recipe, const passes::Kernel& kernel, const Tiling& tiling) {
+  constexpr i64 most_warps = 16, values_of_a_full_warp = 16, most_elements = 8;
+  if (has_tiles_of_a_large_product(kernel)) return suggest(recipe.warps, 4);
+  suggest(recipe.warps, std::min(ceil_div(tiling.values, values_of_a_full_warp), most_warps));
+  suggest(recipe.elements, std::clamp<i64>(values_of_a_full_warp / tiling.values, 1, most_elements));
+}
+
+}  // namespace
+
+Recipe completed(Recipe recipe, const passes::Kernel& kernel, const Target& target, int most_elements) {
+  const std::optional<Tiling> tiling = Tiling::find(kernel, target);
+  const bool has_room = most_elements >= target.warp_lanes / 2;
+  if (has_room && !kernel.batch().empty() && has_tiny_elements(kernel) &&
+      (!tiling || tiling->columns <= target.atoms[0].columns))
+    suggest(recipe.style, Recipe::Elements);
+  if (tiling && (has_room || !tiling->rows_are_elements) && suits_tensor_cores(kernel, *tiling, target))
+    suggest(recipe.style, Recipe::Tiles);
+  suggest(recipe.style, Recipe::Lines);
+
+  if (recipe.style == Recipe::Elements && has_room) suggest(recipe.copies, Recipe::Both);
+  if (recipe.style == Recipe::Tiles && tiling) {
+    if (tiling->rows_are_elements)
+      complete_dense(recipe, kernel, *tiling, target);
+    else
+      complete_planar(recipe, kernel, *tiling);
+  }
+  if (recipe.pipeline >= Recipe::Double) suggest(recipe.copies, Recipe::Inputs);
+  return recipe;
+}
+
+}  // namespace ricci::schedule
