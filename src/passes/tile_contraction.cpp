@@ -109,11 +109,12 @@ class Tiler {
 
   void widen(const Panel& panel, const Panel& other) {
     constexpr i64 shortest_run = 8;
+    const i64 stretch = 2 * points_of(other.own) <= tile_side ? 2 : 1;  // a narrow tile may be longer
     if (!has(panel.own, fastest()) || panel.own.back() == fastest())
-      return shape_.widen(panel.own, points_of(other.own) <= tile_side / 2 ? 2 * tile_side : tile_side);
+      return shape_.widen(panel.own, stretch * tile_side);
     // The factor runs along one of these variables and the result along another, and each needs whole lines.
     shape_.widen({fastest()}, shortest_run);
-    shape_.widen(panel.own, points_of(other.own) <= tile_side / 2 ? 2 * shortest_run : shortest_run);
+    shape_.widen(panel.own, stretch * shortest_run);
   }
 
   Expr entry(const Panel& panel, const Tiling& tiling, Offsets offsets) {
