@@ -177,7 +177,10 @@ Compilation compile(graph::Program program, const runtime::Signature& signature,
   passes::repack_coefficients(program, target);
   passes::separate_outputs(program);
   passes::tile_permutations(program);
-  const passes::LibraryCalls calls = passes::split_large_contractions(program, specialisation, target);
+  // Schedules are printed without a device, and so for a plan with no library call.
+  Target present = target;
+  if (options.pinned) present.has_blas = nullptr;
+  const passes::LibraryCalls calls = passes::split_large_contractions(program, specialisation, present);
   std::vector<passes::Group> groups = passes::partition(program, calls);
 
   const Target limits = with_scrambled_limits(target, options.scramble);
@@ -192,8 +195,9 @@ Compilation compile(graph::Program program, const runtime::Signature& signature,
     if (!overflowing.empty()) continue;
 
     if (tuning && tuning->recipes_for(memory.kernels).size() != memory.kernels.size()) {
-      database::warn_of_ignoring(tuning->entry.key,
-                                 "it is for another number of launches; tune the kernel again");
+      database::warn_of_ignoring(
+          tuning->entry.key,
+          "it is for another number of launches, as when tuned by another release or with a BLAS");
       result.tuning.reset();
     }
 

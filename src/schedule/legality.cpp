@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <bit>
 
+#include "graph/rewrite.hpp"
 #include "schedule/choose.hpp"
 #include "schedule/even_odd.hpp"
 #include "schedule/staging.hpp"
@@ -65,6 +66,13 @@ std::string why_not_these_digits(const Stage& stage, const Schedule& schedule) {
   return {};
 }
 
+bool has_ragged_loop(Tensor tensor) {
+  bool found = false;
+  walk(expressions_of(tensor),
+       [&](Expr expr) { found |= expr->op == Op::Reduce && !expr->operands[0]->extent; });
+  return found;
+}
+
 std::string why_not_in_vectors(const Stage& stage, const Schedule& schedule) {
   const auto why_not_along = [&](int axis) {
     return can_vectorise(stage.tensor, axis)
@@ -79,6 +87,9 @@ std::string why_not_in_vectors(const Stage& stage, const Schedule& schedule) {
     if (digit.place != Place::Lane) continue;
     if (digit.axis == element_axis) return "on a CPU no digit of e may be in lanes";
     if (std::string reason = why_not_along(digit.axis); !reason.empty()) return reason;
+    if (stage.layout.cover(digit.axis) > extent_of(stage.tensor, digit.axis) && has_ragged_loop(stage.tensor))
+      return fmt::format(
+          "a CPU cannot pad i{} in lanes, as idle lanes could not skip a loop of varying length", digit.axis);
   }
   if (!schedule.has_elements_in_lanes())
     return stage.layout.cover(element_axis) == schedule.elements

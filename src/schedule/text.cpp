@@ -33,11 +33,12 @@ constexpr std::array<Setting, 5> settings{{{"lanes", &Schedule::lanes, 1, 1 << 1
                                            {"prefetch", &Schedule::prefetch_bytes, 0, 1 << 20}}};
 constexpr std::string_view depth_first = "depth-first";
 
-constexpr std::array<std::pair<std::string_view, bool Stage::*>, 5> flags{
+constexpr std::array<std::pair<std::string_view, bool Stage::*>, 6> flags{
     {{"unroll", &Stage::unrolls_sums},
      {"even-odd", &Stage::even_odd},
      {"defer-stores", &Stage::defers_stores},
      {"mma", &Stage::uses_mma},
+     {"load-operands", &Stage::loads_operands},
      {"ahead", &Stage::fetches_ahead}}};
 constexpr std::string_view loop_rounds = "loop-rounds";
 constexpr std::array<std::string_view, 3> place_names{"lane", "serial", "register"};

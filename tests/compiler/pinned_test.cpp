@@ -87,8 +87,8 @@ class Editor {
     const bool is_digit = word != line.end() && word->find('=') != word->npos;
     switch (random_.below(is_digit ? 7 : 3)) {
       case 0:
-        line.emplace_back(
-            random_.pick({"unroll", "even-odd", "defer-stores", "mma", "ahead", "loop-rounds"}));
+        line.emplace_back(random_.pick(
+            {"unroll", "even-odd", "defer-stores", "mma", "load-operands", "ahead", "loop-rounds"}));
         break;
       case 1:
         line.insert(word, fmt::format("{}:{}={}", random_.pick({"e", "e", "i0", "i1", "i2", "i3"}),
@@ -154,6 +154,13 @@ TEST_P(EditedSchedules, AreRefusedOrGiveRightResults) {
   }
   EXPECT_GT(accepted, 0);
   EXPECT_GT(refused, 0);
+}
+
+TEST_P(EditedSchedules, MayLeaveIdleLanesBetweenRows) {
+  const Example example = laplacian(2);
+  EXPECT_TRUE(gives(
+      run(example, Device("reference")),
+      pinned(example, "recipe style=lines\nblock elements=1\nw.5: i1:2=lane i2:2=lane i3:3=lane"), device));
 }
 
 TEST(PinnedSchedules, OverrideOnlyWhatTheyState) {
