@@ -77,8 +77,8 @@ class Tiler {
     if (std::pair(fills_vectors(rows_), has(rows_.own, fastest())) >
         std::pair(fills_vectors(columns_), has(columns_.own, fastest())))
       std::swap(rows_, columns_);
-    widen(rows_, columns_);
-    widen(columns_, rows_);
+    widen(rows_);
+    widen(columns_);
   }
 
   Tensor assemble(Tensor like, const Epilogue& epilogue) {
@@ -107,14 +107,13 @@ class Tiler {
  private:
   Expr fastest() const { return contraction_.result.back(); }
 
-  void widen(const Panel& panel, const Panel& other) {
-    constexpr i64 shortest_run = 8;
-    const i64 stretch = 2 * points_of(other.own) <= tile_side ? 2 : 1;  // a narrow tile may be longer
+  void widen(const Panel& panel) {
+    constexpr i64 run = 8;
     if (!has(panel.own, fastest()) || panel.own.back() == fastest())
-      return shape_.widen(panel.own, stretch * tile_side);
+      return shape_.widen(panel.own, tile_side);
     // The factor runs along one of these variables and the result along another, and each needs whole lines.
-    shape_.widen({fastest()}, shortest_run);
-    shape_.widen(panel.own, stretch * shortest_run);
+    shape_.widen({fastest()}, run);
+    shape_.widen(panel.own, run);
   }
 
   Expr entry(const Panel& panel, const Tiling& tiling, Offsets offsets) {
