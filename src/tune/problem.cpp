@@ -44,7 +44,7 @@ Shape strides_for(const ArgumentForm& form, const Shape& shape) {
 
 /// Between arrays of equal strides, which may be 0.
 void copy_entries(View source, View destination) {
-  for (int axis = 0; axis < source.rank(); ++axis)
+  for (int axis = source.slice_offsets().empty() ? 0 : 1; axis < source.rank(); ++axis)
     if (destination.strides()[axis] == 0 && source.shape()[axis] > 1)
       for (View* view : {&source, &destination}) *view = view->slice(axis, 0, 1);
   source.copy_to(destination);

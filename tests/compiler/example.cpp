@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <cmath>
+#include <cstring>
 
 #include "api/options.hpp"
 #include "runtime/binding.hpp"
@@ -161,6 +162,15 @@ void with_call(const Example& example, Device device,
 
 std::string emit(const Example& example, std::string_view target, Stage stage, std::uint64_t scramble) {
   return kernel_of(example, scramble).emit(Call(example, Device("reference")).arguments, target, stage);
+}
+
+TuneReport tune_example(const Example& example, Device host, const TuneOptions& options) {
+  const Call call(example, host), untouched(example, host);
+  TuneReport report = kernel_of(example, 0).tune(call.arguments, host, options);
+  for (std::size_t a = 0; a < call.storage.size(); ++a)
+    EXPECT_EQ(std::memcmp(call.storage[a].data(), untouched.storage[a].data(), call.storage[a].bytes()), 0)
+        << example.arguments[a].name;
+  return report;
 }
 
 testing::AssertionResult gives(const std::vector<Array>& expected, const Example& example, Device device,

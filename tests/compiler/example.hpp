@@ -63,6 +63,9 @@ void with_call(const Example& example, Device device,
 std::string emit(const Example& example, std::string_view target, Stage stage = Stage::Source,
                  std::uint64_t scramble = 0);
 
+/// Tunes with the example's arguments, which must stay as they were.
+TuneReport tune_example(const Example& example, Device host, const TuneOptions& options);
+
 /// Whether the call leaves equal numbers, or NaN for NaN, in all of the storage.
 testing::AssertionResult gives(const std::vector<Array>& expected, const Example& example, Device device,
                                std::uint64_t scramble = 0);

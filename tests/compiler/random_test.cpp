@@ -2,6 +2,8 @@
 #include "devices.hpp"
 #include "random_program.hpp"
 #include "runtime/nvrtc.hpp"
+#include "runtime/system.hpp"
+#include "support.hpp"
 
 namespace ricci::test {
 namespace {
@@ -51,6 +53,25 @@ TEST(RandomProgramsForProcessors, LowerAtEveryVectorWidth) {
     const char* target = Random(seed).pick({"cpu:avx512", "cpu:avx2", "cpu:neon"});
     for (const std::uint64_t scramble : {std::uint64_t{0}, seed})
       EXPECT_NO_THROW(emit(program.example, target, Stage::Source, scramble)) << describe(seed, program);
+  }
+}
+
+// The tuner must lay out its own arrays in every form that a user's may have.
+TEST(RandomProgramsToTune, HaveOnlyRightCandidates) {
+  using Outcome = TuneReport::Candidate::Outcome;
+  const runtime::TemporaryFolder folder;
+  const ScopedVariable entries("RICCI_TUNING_DIR", folder.path());
+  const TuneOptions brief{1e6, [](const TuneProgress& progress) { return progress.timed < 3; }};
+  for (const std::uint64_t seed : seeds(8)) {
+    const RandomProgram program = random_program(seed, 1);
+    TuneReport report;
+    EXPECT_NO_THROW(report = tune_example(program.example, Device("sim"), brief)) << describe(seed, program);
+    EXPECT_EQ(report.unchecked, "") << describe(seed, program);
+    for (const TuneReport::Launch& launch : report.launches)
+      for (const TuneReport::Candidate& candidate : launch.candidates)
+        EXPECT_TRUE(candidate.outcome != Outcome::Wrong && candidate.outcome != Outcome::Failed)
+            << candidate.recipe << ": " << candidate.detail << "\n"
+            << describe(seed, program);
   }
 }
 
