@@ -92,7 +92,7 @@ std::optional<Tiling> Tiling::find(const passes::Kernel& kernel, const Target& t
   const MmaAtom& atom = target.atoms[0];
   for (const bool rows_are_elements : {false, true}) {
     Tiling tiling{rows_are_elements};
-    std::set<Tensor> matrices;
+    std::set<Expr> matrices;
     for (const Tensor tensor :
          rows_are_elements&& kernel.batch().empty() ? std::vector<Tensor>{} : kernel.tensors) {
       const AxisRoles roles = AxisRoles::of(tensor, kernel);
@@ -111,7 +111,7 @@ std::optional<Tiling> Tiling::find(const passes::Kernel& kernel, const Target& t
       if (!product) continue;
       for (const Expr side : {product->left, product->right})
         tiling.has_tables |= side->variability <= graph::Variability::Const;
-      if (rows_are_elements && (!product->right->tensor || matrices.insert(product->right->tensor).second))
+      if (rows_are_elements && matrices.insert(product->right).second)
         tiling.coefficients +=
             static_cast<i64>(padded_points * terms_of(*product, atom.depth)) / target.warp_lanes;
       tiling.rows = std::max(tiling.rows, rows);

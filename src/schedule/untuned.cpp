@@ -78,10 +78,12 @@ void complete_dense(Recipe& recipe, const passes::Kernel& kernel, const Tiling& 
   const auto entries_of = [](const auto& arrays) {
     double entries = 0;
     for (const auto& [array, storage] : arrays)
-      if (!passes::batch_part(array, array->shape).empty()) entries += passes::local_points(array->graph->axes(array->shape));
+      if (!passes::batch_part(array, array->shape).empty())
+        entries += passes::local_points(array->graph->axes(array->shape));
     return entries;
   };
-  const bool splits_sectors = tiling.columns % sector_entries != 0 && entries_of(kernel.destinations) >= entries_of(kernel.sources) / 2;
+  const bool splits_sectors = tiling.columns % sector_entries != 0 &&
+                              entries_of(kernel.destinations) >= entries_of(kernel.sources) / 2;
   suggest(recipe.copies, recipe.warps == 1 || splits_sectors ? Recipe::Both : Recipe::Inputs);
 }
 
