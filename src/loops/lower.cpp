@@ -38,6 +38,7 @@ class Lowering {
         target_(environment.target),
         batch_(kernel_.batch()),
         parts_(schedule::count_parts(kernel_)),
+        has_local_arrays_(!arrangement.arrays.empty()),
         builder_(graph_, function, target_.has_fma),
         memory_(builder_, environment, schedule.depth_first),
         steps_(builder_, memory_, schedule, arrangement, target_) {}
@@ -154,13 +155,14 @@ class Lowering {
     const Expr turn = graph_.index_within({0, most});
     const auto take_turn = [&] {
       if (lead > 0) builder_.emit({.kind = Kind::Await, .immediate = lead - 1});
-      if (function_.local_bytes > 0) builder_.emit({.kind = Kind::Barrier});
+      builder_.emit({.kind = has_local_arrays_ ? Kind::Barrier : Kind::Fence});
       if (lead > 0) fetch(turn + lead);
       steps_.write(in_turn(turn), thread);
     };
     Body loop = builder_.capture([&] { builder_.loop(turn, graph_.integer(0), turns, take_turn); });
     Body invariants = take_invariant_loads(loop.back(), function_);
     loop.insert(loop.end() - 1, invariants.begin(), invariants.end());
+    if (steps_.park(thread)) builder_.emit({.kind = Kind::Barrier});
     builder_.append(std::move(loop));
   }
 
@@ -242,6 +244,7 @@ class Lowering {
   const Target& target_;
   Exprs batch_;
   i64 parts_;
+  bool has_local_arrays_;
   Builder builder_;
   MemoryMap memory_;
   StepWriter steps_;

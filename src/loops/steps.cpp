@@ -179,12 +179,16 @@ Exprs StepWriter::write_waves(const Step& step, const std::vector<Round>& rounds
 std::vector<StepWriter::Point> StepWriter::points_of(const Task& task, const std::vector<Round>& rounds,
                                                      Expr turn) const {
   std::vector<Point> points;
-  // Rounds are innermost, as they share a contraction's coefficients.
-  for (i64 copy = 0; copy < task.layout.count(Place::Register); ++copy)
-    for (const Round& round : rounds)
-      if (Point point = point_of(task, round, task.layout.digit_values(round.number, turn, copy));
-          !is_false(point.active))
-        points.push_back(std::move(point));
+  // Rounds share a contraction's coefficients, and so are innermost. In a mere copy it is the copies of a
+  // round that share something: its guard.
+  const bool is_copy = task.fetches_ahead || last_copies_.contains(task.tensor);
+  const i64 copies = task.layout.count(Place::Register), count = std::ssize(rounds);
+  for (i64 p = 0; p < copies * count; ++p) {
+    const Round& round = rounds[is_copy ? p / copies : p % count];
+    Point point =
+        point_of(task, round, task.layout.digit_values(round.number, turn, is_copy ? p % copies : p / count));
+    if (!is_false(point.active)) points.push_back(std::move(point));
+  }
   return points;
 }
 

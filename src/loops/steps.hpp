@@ -33,6 +33,9 @@ class StepWriter {
   /// Starts the stages that fetch ahead, which `write` leaves out.
   void fetch(const Elements& elements, Expr thread);
 
+  /// Stores what `write` expects to find parked in local memory. Returns whether there is anything.
+  bool park(Expr thread);
+
   /// CPU: a colliding scatter applies only the updates whose entries lie in this range.
   std::pair<Expr, Expr> own_entries;
   /// Every access to global memory so far.
@@ -96,6 +99,9 @@ class StepWriter {
                   const Exprs& sums);
   Expr tile_operand(const schedule::Task& task, Expr side, const Point& point, const Exprs& indices);
 
+  /// A read of the parked right side, if it can be parked; otherwise `value` itself.
+  Expr parked(const schedule::Task& task, const Point& point, Expr value);
+
   Builder& builder_;
   MemoryMap& memory_;
   const passes::Kernel& kernel_;
@@ -106,6 +112,10 @@ class StepWriter {
   std::map<Tensor, const schedule::Task*> tasks_;
   std::set<Tensor> last_copies_;  ///< to global memory, which nothing else reads
   std::map<RegisterKey, Expr> registers_;
+  Tensor parking_;
+  i64 parked_entries_ = 0;
+  /// By the number of lanes that differ, and the value.
+  std::map<std::pair<i64, Expr>, Expr> parking_places_;
 };
 
 }  // namespace ricci::loops

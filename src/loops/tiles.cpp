@@ -120,7 +120,8 @@ void StepWriter::accumulate(const Task& task, const std::vector<std::vector<Tile
       Instruction mma{.kind = Kind::Mma, .immediate = std::ssize(rows)};
       for (const Tile& tile : rows)
         mma.arguments.push_back(builder_.value(tile_operand(task, product.left, tile.left, indices)));
-      mma.arguments.push_back(builder_.value(tile_operand(task, product.right, rows[0].right, indices)));
+      mma.arguments.push_back(builder_.value(
+          parked(task, rows[0].right, tile_operand(task, product.right, rows[0].right, indices))));
       mma.arguments.insert(mma.arguments.end(), totals[i].begin(), totals[i].end());
       builder_.emit(std::move(mma));
     }
@@ -160,6 +161,42 @@ Expr StepWriter::tile_operand(const Task& task, Expr side, const Point& point, c
   graph::Rewriter in_memory([&](Expr expr) { return expr->tensor ? resolve(expr, task, term) : expr; });
   return select(is_term, in_memory(substitute(side, variables, values, term.active)),
                 graph.number(0, Type::F64));
+}
+
+Expr StepWriter::parked(const Task& task, const Point& point, Expr value) {
+  graph::Graph& graph = *value->graph;
+  const i64 period = task.layout.count(schedule::Place::Lane);
+  if (const auto known = parking_places_.find({period, value}); known != parking_places_.end())
+    return read(parking_, {known->second});
+  const auto part = kernel_.part_axes.find(task.tensor);
+  const bool is_shared =
+      task.layout.digits[task.tile.row].axis == schedule::element_axis &&
+      (part == kernel_.part_axes.end() ||
+       !depends_on(task.product.right, graph.axis(part->second, task.tensor->domain[part->second])));
+  const bool is_periodic = task.unrolls_sums && task.layout.is_straight() && schedule_.lanes % period == 0 &&
+                           is_true(point.round.active);
+  if (!is_shared || !is_periodic || parked_entries_ + period > schedule_.parked_entries) return value;
+  if (!parking_)
+    parking_ = builder_.flat_array(builder_.buffer({.name = "parked",
+                                                    .space = Buffer::Space::Local,
+                                                    .offset = arrangement_.parked_offset,
+                                                    .count = schedule_.parked_entries}));
+  const Expr place =
+      mod(point.round.lane, graph.integer(period)) + std::exchange(parked_entries_, parked_entries_ + period);
+  parking_places_.emplace(std::pair(period, value), place);
+  return read(parking_, {place});
+}
+
+bool StepWriter::park(Expr thread) {
+  for (auto entry = parking_places_.begin(); entry != parking_places_.end();) {
+    const i64 period = entry->first.first;
+    builder_.when(less(thread, thread->graph->integer(period)), [&] {
+      for (; entry != parking_places_.end() && entry->first.first == period; ++entry)
+        builder_.store(parking_, entry->second, entry->first.second, thread->graph->boolean(true));
+      return Exprs{};
+    });
+  }
+  return !parking_places_.empty();
 }
 
 }  // namespace ricci::loops

@@ -54,6 +54,8 @@ class Allocator {
       for (const Tensor tenant : region.tenants) result.arrays.at(tenant).offset = result.local_bytes;
       result.local_bytes += round_up(region.bytes, region_alignment);
     }
+    result.parked_offset = result.local_bytes;
+    result.local_bytes += schedule.parked_entries * size_of(Type::F64);
     // A load of a row's last vector may run past the row.
     if (!regions_.empty()) result.local_bytes += 2 * i64{target.vector_bytes};
   }

@@ -35,6 +35,7 @@ struct Step {
 struct Arrangement {
   std::vector<Step> steps;
   std::map<Tensor, LocalArray> arrays;
+  i64 parked_offset = 0;  ///< in bytes
   i64 local_bytes = 0;
 };
 

@@ -76,6 +76,8 @@ std::vector<Recipes> families_for_gpu(const passes::Kernel& kernel, const Target
          {&Recipe::work, {1, 2}},
          copies,
          {&Recipe::pipeline, {Recipe::Double, Recipe::Triple}}});
+    add(families.emplace_back(), {.style = Recipe::Tiles, .warps = 1, .operands = Recipe::Loaded},
+        {{&Recipe::elements, {48, 64, 96, 128}}, copies});
   } else if (tiling) {
     add(families[3], {Recipe::Tiles},
         {{&Recipe::warps, {0, 2, 8}},
@@ -87,7 +89,8 @@ std::vector<Recipes> families_for_gpu(const passes::Kernel& kernel, const Target
          {&Recipe::pipeline, {Recipe::Off, Recipe::Double}}});
   }
   if (!apart.part_axes.empty())
-    add(families.emplace_back(), {.parts = Recipe::Together}, {{&Recipe::style, {0, Recipe::Lines}}, cap});
+    add(families.emplace_back(), {},
+        {{&Recipe::parts, {Recipe::Together, Recipe::Apart}}, {&Recipe::style, {0, Recipe::Lines}}, cap});
   return families;
 }
 

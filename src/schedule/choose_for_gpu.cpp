@@ -39,6 +39,8 @@ Schedule choose_for_gpu(const passes::Kernel& original, const Target& target, co
   const bool has_elements = !original.batch().empty();
   const auto with_parts = [&](passes::Kernel kernel) {
     if (wishes.parts != Recipe::Together && has_elements) kernel.part_axes = find_parts(kernel);
+    if (wishes.parts == 0 && !kernel.part_axes.empty() && !parts_share_little(kernel))
+      kernel.part_axes.clear();
     return kernel;
   };
   const Recipe recipe = completed(wishes, with_parts(original), target, most_elements);

@@ -63,7 +63,9 @@ void add(const Task& task, const Schedule& schedule, const Arrangement& arrangem
       if (digit.place == Place::Register && !varies) loads /= static_cast<double>(digit.extent);
       varies_with_lane |= digit.place == Place::Lane && varies;
     }
-    const bool is_held = is_table && (!varies_with_lane || (schedule.buffers > 0 && !schedule.depth_first));
+    const bool is_held =
+        is_table && (!varies_with_lane ||
+                     (schedule.buffers > 0 && schedule.parked_entries == 0 && !schedule.depth_first));
     if (is_global || is_local || (is_table && !is_held))
       load.accesses += loads * (is_global ? global_access : cycles_of_access);
     if (is_global && !passes::batch_part(read->tensor, read->tensor->shape).empty())

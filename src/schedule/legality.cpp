@@ -122,6 +122,8 @@ std::string why_not_these_flags(const Stage& stage, const Schedule& schedule, co
 }  // namespace
 
 std::string why_illegal(const Schedule& schedule, const Target& target) {
+  if (schedule.parked_entries > 0 && schedule.buffers == 0)
+    return "only a block with buffers persists, and can keep operands parked";
   if (schedule.kernel.batch().empty() &&
       (schedule.elements > 1 || schedule.buffers > 0 || schedule.prefetch_bytes > 0))
     return "the launch has no batch axis and so one element, with no buffers and no prefetch";

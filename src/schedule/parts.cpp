@@ -51,6 +51,28 @@ std::map<Tensor, int> find_parts(const passes::Kernel& kernel) {
   return axes;
 }
 
+bool parts_share_little(const passes::Kernel& kernel) {
+  const auto parts = static_cast<double>(count_parts(kernel));
+  double own = 0, shared = 0;
+  std::set<Expr> reads;
+  for (const Tensor tensor : kernel.tensors) {
+    const auto axis = kernel.part_axes.find(tensor);
+    const Expr part = axis == kernel.part_axes.end()
+                          ? Expr{}
+                          : tensor->graph->axis(axis->second, tensor->domain[axis->second]);
+    if (kernel.destinations.contains(tensor))
+      own += passes::local_points(tensor->graph->axes(tensor->domain)) / parts;
+    for (const Expr read : reads_of(tensor)) {
+      if (!kernel.sources.contains(read->tensor) ||
+          passes::batch_part(read->tensor, read->tensor->shape).empty() || !reads.insert(read).second)
+        continue;
+      const bool is_own = part && depends_on(read, part);
+      (is_own ? own : shared) += passes::local_points(read->variables) / (is_own ? parts : 1);
+    }
+  }
+  return shared <= own;
+}
+
 i64 count_parts(const passes::Kernel& kernel) {
   return kernel.part_axes.empty()
              ? 1

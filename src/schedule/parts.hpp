@@ -12,6 +12,9 @@ namespace ricci::schedule {
 /// shares any work. Empty if there is none.
 std::map<graph::Tensor, int> find_parts(const passes::Kernel& kernel);
 
+/// Whether a part has more entries in global memory to itself than all of them read.
+bool parts_share_little(const passes::Kernel& kernel);
+
 i64 count_parts(const passes::Kernel& kernel);
 
 }  // namespace ricci::schedule

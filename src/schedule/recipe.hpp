@@ -33,7 +33,7 @@ struct Recipe {
   int registers = 0;  ///< for each thread, at most
   int copies = 0;
   int pipeline = 0;
-  int operands = 0;  ///< whether those of tiles cross a barrier in registers or in local memory
+  int operands = 0;  ///< whether tiles keep them in registers or in local memory until they are used
   int parts = 0;     ///< whether independent parts of an element go to different blocks
 
   bool copies_inputs() const { return copies == Inputs || copies == Both; }

@@ -45,6 +45,9 @@ struct Schedule {
   /// GPU: unless 0, blocks persist and take elements again and again, with so many buffers for each stage
   /// that fetches ahead. Those need at least two.
   int buffers = 0;
+  /// GPU: how many entries of local memory a persistent block has for operands of tiles that all its elements
+  /// share. Those that find no room there are held in registers, or loaded again.
+  int parked_entries = 0;
   /// Each result is finished before the next is begun, and tables are read afresh for it. That holds the
   /// least in registers and local memory.
   bool depth_first = false;

@@ -26,10 +26,11 @@ struct Setting {
   int least;
   int most;
 };
-constexpr std::array<Setting, 5> settings{{{"lanes", &Schedule::lanes, 1, 1 << 16},
+constexpr std::array<Setting, 6> settings{{{"lanes", &Schedule::lanes, 1, 1 << 16},
                                            {"elements", &Schedule::elements, 1, 1 << 14},
                                            {"resident", &Schedule::resident_blocks, 0, 64},
                                            {"buffers", &Schedule::buffers, 0, 8},
+                                           {"parked", &Schedule::parked_entries, 0, 1 << 16},
                                            {"prefetch", &Schedule::prefetch_bytes, 0, 1 << 20}}};
 constexpr std::string_view depth_first = "depth-first";
 

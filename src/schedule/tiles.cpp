@@ -116,6 +116,7 @@ std::optional<Tiling> Tiling::find(const passes::Kernel& kernel, const Target& t
             static_cast<i64>(padded_points * terms_of(*product, atom.depth)) / target.warp_lanes;
       tiling.rows = std::max(tiling.rows, rows);
       tiling.columns = std::max(tiling.columns, columns);
+      tiling.fewest_columns = std::min(tiling.fewest_columns, columns);
       tiling.useful += points * terms_of(*product, 1);
       tiling.padded += padded_points * terms_of(*product, atom.depth);
     }
@@ -172,10 +173,14 @@ Schedule in_tiles(const passes::Kernel& kernel, const Target& target, const Reci
       stage.even_odd = recipe.operands != Recipe::Loaded && gains_from_even_odd(stage);
     }
   }
-  constexpr i64 most_table_entries_held = 90;
-  schedule.depth_first =
-      (tiling->rows_are_elements && kernel.destinations.size() > 1 && recipe.pipeline <= Recipe::Off) ||
-      (recipe.pipeline > Recipe::Off && tiling->coefficients / grid.column_warps > most_table_entries_held);
+  const bool persists = recipe.pipeline > Recipe::Off && !kernel.batch().empty();
+  schedule.depth_first = tiling->rows_are_elements && kernel.destinations.size() > 1 && !persists;
+  if (persists && recipe.operands == Recipe::Loaded)
+    schedule.parked_entries =
+        static_cast<int>(std::min<i64>(tiling->coefficients * target.warp_lanes *
+                                           round_up(tiling->columns, grid.column_warps * atom.columns) /
+                                           round_up(tiling->columns, atom.columns),
+                                       target.local_bytes / 2 / size_of(Type::F64)));
   return schedule;
 }
 

@@ -1,6 +1,7 @@
 // Which way tensor cores could go through a kernel.
 #pragma once
 
+#include <limits>
 #include <optional>
 
 #include "schedule/axis_roles.hpp"
@@ -14,6 +15,7 @@ struct Tiling {
   /// The most that any tensor with a sum in tiles has.
   i64 rows = 1;
   i64 columns = 1;
+  i64 fewest_columns = std::numeric_limits<i64>::max();
   /// The multiplications of one element that tensor cores would do, without and with their padding.
   double useful = 0;
   double padded = 0;

@@ -36,6 +36,19 @@ bool has_tiny_elements(const passes::Kernel& kernel) {
   return operations <= most_operations && std::ranges::any_of(kernel.tensors, contracts);
 }
 
+/// Whether each thread would run along a row of its own in global memory.
+bool sums_rows_in_memory(const passes::Kernel& kernel) {
+  return std::ranges::any_of(kernel.tensors, [&](Tensor tensor) {
+    return is_reduction(tensor) && std::ranges::any_of(reads_of(tensor), [&](Expr read) {
+             return kernel.sources.contains(read->tensor) && read->tensor->rank() > 1 &&
+                    read->subscripts().back() == tensor->body->operands[0] &&
+                    passes::is_short_variable(read->subscripts().back()) &&
+                    passes::stays_in_element(read, tensor, read->tensor) &&
+                    read->variables.size() > tensor->domain.size();
+           });
+  });
+}
+
 bool has_tiles_of_a_large_product(const passes::Kernel& kernel) {
   return std::ranges::any_of(kernel.tensors, [](Tensor tensor) { return tensor->covers; });
 }
@@ -59,7 +72,7 @@ bool suits_tensor_cores(const passes::Kernel& kernel, const Tiling& tiling, cons
   }
   const i64 tiles =
       ceil_div(tiling.rows, target.atoms[0].rows) * ceil_div(tiling.columns, target.atoms[0].columns);
-  return tiling.useful >= 0.8 * tiling.padded && tiling.useful >= least_share_of_operations * operations &&
+  return tiling.useful >= 0.6 * tiling.padded && tiling.useful >= least_share_of_operations * operations &&
          streams.size() <= most_arrays && tiling.values <= 16 * tiles;
 }
 
@@ -70,8 +83,14 @@ void complete_dense(Recipe& recipe, const passes::Kernel& kernel, const Tiling& 
   constexpr i64 sector_entries = 4, most_warps = 16;
   const i64 column_tiles = ceil_div(tiling.columns, target.atoms[0].columns);
   const bool is_small = tiling.coefficients <= most_values_held && tiling.values <= most_values_held;
+  // More warps than the narrowest product has tiles would stand idle in it.
+  if (const i64 fewest = ceil_div(tiling.fewest_columns, target.atoms[0].columns);
+      !is_small && std::max(tiling.coefficients, tiling.values) <= most_values_held * fewest &&
+      fewest <= most_warps)
+    suggest(recipe.warps, fewest);
   suggest(recipe.warps, is_small ? 1 : ceil_div(column_tiles, ceil_div(column_tiles, most_warps)));
   suggest(recipe.pipeline, Recipe::Double);
+  if (tiling.coefficients > 2 * most_values_held * recipe.warps) suggest(recipe.operands, Recipe::Loaded);
   suggest(recipe.work, recipe.warps > 5 && tiling.values <= most_values_held * recipe.warps / 2 ? 2 : 1);
   suggest(recipe.elements, recipe.warps == 1 ? 64 : 1);
   // Stores of part of a sector are slow, which matters where most of the traffic is stores.
@@ -106,6 +125,9 @@ Recipe completed(Recipe recipe, const passes::Kernel& kernel, const Target& targ
     suggest(recipe.style, Recipe::Tiles);
   suggest(recipe.style, Recipe::Lines);
 
+  if (recipe.style == Recipe::Lines && has_room && !kernel.batch().empty() && sums_rows_in_memory(kernel) &&
+      target.copies_asynchronously)
+    suggest(recipe.pipeline, Recipe::Double);
   if (recipe.style == Recipe::Elements && has_room) suggest(recipe.copies, Recipe::Both);
   if (recipe.style == Recipe::Tiles && tiling) {
     if (tiling->rows_are_elements)
