@@ -7,8 +7,11 @@ constexpr Dialect cuda{
     .prelude = R"(template <class T, int count> struct table { T at[count]; };
 __device__ inline f64 real_from_bits(i64 bits) { return __longlong_as_double(bits); }
 __device__ inline void report(i64* status, i64 code) { *(volatile i64*)status = code; }
-template <class T> __device__ inline void fetch(T* to, const T* from) {
-  asm volatile("cp.async.ca.shared.global [%0], [%1], %2;" :: "r"(u32(__cvta_generic_to_shared(to))), "l"(from), "n"(sizeof(T)) : "memory");
+template <int to_offset, i64 from_offset, class T> __device__ inline void fetch(T* to, const T* from, bool wanted) {
+  constexpr i64 near = from_offset % (1 << 19);  // as much as the instruction can add
+  asm volatile("{ .reg .pred p; setp.ne.b32 p, %5, 0; @p cp.async.ca.shared.global [%0+%1], [%2+%3], %4; }"
+               :: "r"(u32(__cvta_generic_to_shared(to))), "n"(to_offset * int(sizeof(T))), "l"(from + (from_offset - near)),
+                  "n"(int(near) * int(sizeof(T))), "n"(sizeof(T)), "r"(int(wanted)) : "memory");
 }
 __device__ inline void commit() { asm volatile("cp.async.commit_group;" ::: "memory"); }
 template <int pending> __device__ inline void await() { asm volatile("cp.async.wait_group %0;" :: "n"(pending) : "memory"); }

@@ -301,8 +301,9 @@ class Printer {
       case Kind::Barrier: return line("{}", dialect_.barrier);
       case Kind::Fence: return line(R"(asm volatile("" ::: "memory");)");
       case Kind::Fetch:
-        return line("{}fetch(&{}, &{}[{}]);", lane_guard(it), entry(it, text(it, 0)), buffer_name(it.source),
-                    text(it, 2));
+        return line("fetch<{}, {}>(&{}[{}], &{}[{}], {});", it.immediate, it.source_offset,
+                    buffer_name(it.buffer), text(it, 0), buffer_name(it.source), text(it, 2),
+                    it.arguments[1] == none ? "true" : text(it, 1));
       case Kind::Commit: return line("commit();");
       case Kind::Await: return line("await<{}>();", it.immediate);
       case Kind::Mma: {

@@ -92,8 +92,10 @@ void Builder::store(Tensor array, Expr place, Expr value, Expr guard, bool whole
 
 void Builder::fetch(Tensor array, Expr place, Expr read, Expr guard) {
   Instruction fetch = access(Kind::Fetch, array, place, guard, {});
-  fetch.source = buffer_of(read->tensor);
-  fetch.arguments.push_back(value(read->operands[0]));
+  const Instruction load = access(Kind::Load, read->tensor, read->operands[0], guard, {});
+  fetch.source = load.buffer;
+  fetch.source_offset = load.immediate;
+  fetch.arguments.push_back(load.arguments[0]);
   function_.buffers[fetch.buffer].written = true;
   emit(std::move(fetch));
 }

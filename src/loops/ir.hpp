@@ -58,7 +58,7 @@ struct Instruction {
     If,        ///< `body` if arguments[0]
     Barrier,   ///< all threads of the block meet, and see each other's writes
     Fence,     ///< the target's compiler moves no load across it, unless that is from a `restricted` buffer
-    Fetch,     ///< starts a Store whose value is entry arguments[2] of the global buffer `source`
+    Fetch,     ///< starts a Store whose value is source[arguments[2] + source_offset]
     Commit,    ///< the thread's Fetches since the last Commit become a group
     Await,     ///< all but the thread's last `immediate` groups are complete
     Mma,       ///< a whole warp does the MmaAtom with `immediate` rows for each lane. The arguments are the
@@ -73,6 +73,7 @@ struct Instruction {
   std::vector<Value> arguments;
   int buffer = -1;
   int source = -1;
+  i64 source_offset = 0;
   i64 immediate = 0;
   /// How many lanes of a vector Load or Store touch memory. A scalar index means consecutive entries.
   int active_lanes = 1;

@@ -275,7 +275,11 @@ Expr StepWriter::resolve(Expr read, const Task& task, const Point& point) {
       std::ranges::equal(read->subscripts(), tensor->shape, [](Expr subscript, Expr extent) {
         return !passes::is_short(extent) || is_true(in_range(subscript, extent));
       });
-  if (is_inside) return in_place_of(read, graph::read(address.array, {address.place}, point.present));
+  // Where spare slots have stand-ins, only what is fetched ahead has gaps.
+  const bool is_whole = elements_.stand_in && !tasks_.at(tensor)->fetches_ahead;
+  if (is_inside)
+    return in_place_of(
+        read, graph::read(address.array, {address.place}, is_whole ? point.round.active : point.present));
   return graph::read(address.array, {address.place}, both(point.present, read->guard()));
 }
 

@@ -129,6 +129,10 @@ Value Builder::arithmetic(Expr expr) {
   const bool is_ring =
       expr->op == Op::Add || expr->op == Op::Sub || expr->op == Op::Mul || expr->op == Op::Neg;
   if (is_ring && may_wrap(expr)) type = size_of(type) == 8 ? Type::U64 : Type::U32;
+  // They also cannot always tell that a dividend is not negative, which saves half of the instructions.
+  const bool divides = expr->op == Op::FloorDiv || expr->op == Op::Div || expr->op == Op::Mod;
+  if (divides && type == Type::I32 && operands[0]->range.low >= 0 && operands[1]->range.low >= 0)
+    type = Type::U32;
   std::vector<Value> arguments;
   if (expr->op == Op::Select) arguments.push_back(value(operands[0]));
   for (const Expr operand : numbers) arguments.push_back(value_as(operand, type));

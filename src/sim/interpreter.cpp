@@ -162,8 +162,9 @@ class Interpreter {
   // The entry may change at any time from now until the Await.
   void fetch(const Instruction& step, const Threads& active) {
     for (const int thread : where(guard_of(step), active)) {
-      const Fetch fetch{step.buffer, argument(step, 0)[thread].bits + step.immediate,
-                        memory_.load(step.source, argument(step, 2)[thread].bits, thread)};
+      const Fetch fetch{
+          step.buffer, argument(step, 0)[thread].bits + step.immediate,
+          memory_.load(step.source, argument(step, 2)[thread].bits + step.source_offset, thread)};
       memory_.invalidate(fetch.buffer, fetch.entry, thread);
       fetches_[thread].back().push_back(fetch);
     }
