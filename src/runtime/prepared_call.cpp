@@ -72,9 +72,15 @@ bool is_equal_setting(const Argument::Value& a, const Argument::Value& b) {
 }
 
 bool is_pointer_operand(const Plan& plan, int parameter) {
-  return std::ranges::any_of(plan.launches, [&](const Launch& launch) {
-    return std::ranges::count(launch.operands, Operand{Operand::Kind::Parameter, parameter}) > 0;
-  });
+  const Operand pointer{Operand::Kind::Parameter, parameter};
+  const auto is_in_launch = [&](const Launch& launch) {
+    return std::ranges::count(launch.operands, pointer) > 0;
+  };
+  const auto is_in_call = [&](const LibraryCall& call) {
+    return call.product.a.array == pointer || call.product.b.array == pointer;
+  };
+  return std::ranges::any_of(plan.launches, is_in_launch) ||
+         std::ranges::any_of(plan.library_calls, is_in_call);
 }
 
 }  // namespace

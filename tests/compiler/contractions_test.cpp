@@ -122,6 +122,13 @@ TEST_P(Contractions, TakeSlicesTablesAndChains) {
                    {{"M", 7}, {"K", 3}}));
 }
 
+TEST_P(Contractions, TakeFixedOperandsThatNothingElseReads) {
+  check(
+      example_of("kernel product(fixed a: f64[M,K], fixed b: f64[K,N], out c: f64[M,N]) { c[i,j] = sum(k, "
+                 "a[i,k] * b[k,j]) }",
+                 {{"M", 7}, {"K", 3}, {"N", 5}}));
+}
+
 TEST_P(Contractions, ShareOutALongSumWithFewResults) {
   check(example_of(
       "kernel gram(in a: f64[E,9], in b: f64[E,11], out g: f64[11,9]) { g[j,i] = sum(e, a[e,i] * b[e,j]) }",
