@@ -48,6 +48,8 @@ template <class V, class T> INLINE V splat(T x) {
   else if constexpr (sizeof(V) / sizeof(T) == 8) return V{x, x, x, x, x, x, x, x};
   else return V{x, x, x, x, x, x, x, x, x, x, x, x, x, x, x, x};
 }
+// Keeps GCC 12 from merging the lanes of a gather or scatter into a shuffle, some of which it gets wrong.
+template <class T> INLINE volatile T& alone(T& entry) { return entry; }
 template <class V, class T> INLINE V load(const T* p) { V v; __builtin_memcpy(&v, p, sizeof v); return v; }
 template <class V, class T> INLINE void store(T* p, V v) { __builtin_memcpy(p, &v, sizeof v); }
 

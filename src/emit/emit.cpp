@@ -241,7 +241,7 @@ class Printer {
                     false);
     }
     define(load, "{}", false);
-    line("EACH({}) {}{}[lane] = {}{};", load.active_lanes, lane_guard(load), texts_[load.result],
+    line("EACH({}) {}{}[lane] = {}alone({});", load.active_lanes, lane_guard(load), texts_[load.result],
          data.type == Type::Bool ? "-!!" : "", place);
   }
 
@@ -249,11 +249,9 @@ class Printer {
     const ValueType data = function_.values[store.arguments[2]];
     const std::string place = entry(store, lane_text(store, 0));
     if (data.lanes == 1) return line("{}{} = {};", lane_guard(store), place, text(store, 2));
-    // GCC 12 may merge the lanes that a constant mask leaves into one shuffle, and gets some of those wrong.
-    const bool keeps_lanes_apart = data.type == Type::F64 && !lane_guard(store).empty();
     if (function_.values[store.arguments[0]].lanes > 1)
-      return line("{{ const auto all = {}; EACH({}) {}{}{} = all[lane]; }}", text(store, 2),
-                  store.active_lanes, lane_guard(store), keeps_lanes_apart ? "(volatile f64&)" : "", place);
+      return line("{{ const auto all = {}; EACH({}) {}alone({}) = all[lane]; }}", text(store, 2),
+                  store.active_lanes, lane_guard(store), place);
     const std::string mask = access_mask(store, data);
     if (mask.empty()) return line("store(&{}, {});", place, text(store, 2));
     line("store_where(&{}, {}, {});", place, mask, text(store, 2));

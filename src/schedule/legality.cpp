@@ -66,13 +66,6 @@ std::string why_not_these_digits(const Stage& stage, const Schedule& schedule) {
   return {};
 }
 
-bool has_ragged_loop(Tensor tensor) {
-  bool found = false;
-  walk(expressions_of(tensor),
-       [&](Expr expr) { found |= expr->op == Op::Reduce && !expr->operands[0]->extent; });
-  return found;
-}
-
 std::string why_not_in_vectors(const Stage& stage, const Schedule& schedule) {
   const auto why_not_along = [&](int axis) {
     return can_vectorise(stage.tensor, axis)
@@ -87,7 +80,8 @@ std::string why_not_in_vectors(const Stage& stage, const Schedule& schedule) {
     if (digit.place != Place::Lane) continue;
     if (digit.axis == element_axis) return "on a CPU no digit of e may be in lanes";
     if (std::string reason = why_not_along(digit.axis); !reason.empty()) return reason;
-    if (stage.layout.cover(digit.axis) > extent_of(stage.tensor, digit.axis) && has_ragged_loop(stage.tensor))
+    if (stage.layout.cover(digit.axis) > extent_of(stage.tensor, digit.axis) &&
+        !can_pad_vectors(stage.tensor))
       return fmt::format(
           "a CPU cannot pad i{} in lanes, as idle lanes could not skip a loop of varying length", digit.axis);
   }

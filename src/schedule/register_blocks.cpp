@@ -49,7 +49,8 @@ Schedule in_register_blocks(const passes::Kernel& kernel, const Target& target, 
   for (const Tensor tensor : kernel.tensors) {
     const AxisRoles roles = AxisRoles::of(tensor, kernel);
     const int columns = roles.points.empty() ? -1 : roles.points.back();
-    const bool has_vectors = !roles.points.empty() && can_vectorise(tensor, columns);
+    const bool has_vectors =
+        !roles.points.empty() && can_vectorise(tensor, columns) && can_pad_vectors(tensor);
     const i64 vectors = has_vectors ? ceil_div(extent_of(tensor, columns), schedule.lanes) : 1;
     const Axes others = without(joined(roles.components, roles.points), has_vectors ? Axes{columns} : Axes{});
     const bool is_product = has_vectors && is_dense_product(tensor, roles);

@@ -15,4 +15,11 @@ bool can_vectorise(Tensor tensor, int axis) {
   return uniform;
 }
 
+bool can_pad_vectors(Tensor tensor) {
+  bool is_ragged = false;
+  walk(expressions_of(tensor),
+       [&](Expr expr) { is_ragged |= expr->op == Op::Reduce && !expr->operands[0]->extent; });
+  return !is_ragged;
+}
+
 }  // namespace ricci::schedule

@@ -73,5 +73,7 @@ Schedule scramble(const passes::Kernel& kernel, const Target& target, int most_e
 /// Whether SIMD lanes may differ along this axis of the tensor: they have to take the same turns in every
 /// loop.
 bool can_vectorise(Tensor tensor, int axis);
+/// Whether some SIMD lanes may be idle: they could not skip a loop of varying length.
+bool can_pad_vectors(Tensor tensor);
 
 }  // namespace ricci::schedule

@@ -29,11 +29,13 @@ class Scrambler {
   /// Its digits of the slot cover `elements`.
   Layout layout(Tensor tensor, const AxisRoles& roles, i64 elements, bool may_use_lanes,
                 const Target& target) {
+    const bool may_pad = target.is_gpu() || can_pad_vectors(tensor);
     Layout layout;
     for (const auto& axes : {roles.components, roles.points, {element_axis}})
       for (const int axis : axes) {
-        const i64 extent =
-            axis == element_axis ? elements : extent_of(tensor, axis) + (below(4) == 0 ? below(3) : 0);
+        const i64 extent = axis == element_axis
+                               ? elements
+                               : extent_of(tensor, axis) + (may_pad && below(4) == 0 ? below(3) : 0);
         i64 minor = 1 + below(extent);
         while (extent % minor != 0) ++minor;
         for (const i64 part : {extent / minor, minor}) {
