@@ -77,7 +77,11 @@ std::vector<Recipes> families_for_gpu(const passes::Kernel& kernel, const Target
          copies,
          {&Recipe::pipeline, {Recipe::Double, Recipe::Triple}}});
     add(families.emplace_back(), {.style = Recipe::Tiles, .warps = 1, .operands = Recipe::Loaded},
-        {{&Recipe::elements, {48, 64, 96, 128}}, copies});
+        {{&Recipe::elements, {48, 64, 96, 112, 128}},
+         copies,
+         {&Recipe::pipeline, {Recipe::Double, Recipe::Triple}}});
+    add(families.emplace_back(), {.style = Recipe::Tiles, .warps = 1, .operands = Recipe::Loaded},
+        {{&Recipe::elements, {128, 192, 256}}, {&Recipe::copies, {Recipe::Neither, Recipe::Outputs}}});
   } else if (tiling) {
     add(families[3], {Recipe::Tiles},
         {{&Recipe::warps, {0, 2, 8}},

@@ -91,7 +91,7 @@ void complete_dense(Recipe& recipe, const passes::Kernel& kernel, const Tiling& 
   suggest(recipe.warps, is_small ? 1 : ceil_div(column_tiles, ceil_div(column_tiles, most_warps)));
   suggest(recipe.pipeline, Recipe::Double);
   if (tiling.coefficients > 2 * most_values_held * recipe.warps) suggest(recipe.operands, Recipe::Loaded);
-  suggest(recipe.work, recipe.warps > 5 && tiling.values <= most_values_held * recipe.warps / 2 ? 2 : 1);
+
   suggest(recipe.elements, recipe.warps == 1 ? 64 : 1);
   // Stores of part of a sector are slow, which matters where most of the traffic is stores.
   const auto entries_of = [](const auto& arrays) {
@@ -103,6 +103,8 @@ void complete_dense(Recipe& recipe, const passes::Kernel& kernel, const Tiling& 
   };
   const bool splits_sectors = tiling.columns % sector_entries != 0 &&
                               entries_of(kernel.destinations) >= entries_of(kernel.sources) / 2;
+  const bool gains_from_more_rows = recipe.warps > 5 || (recipe.warps == 5 && splits_sectors);
+  suggest(recipe.work, gains_from_more_rows && tiling.values <= most_values_held * recipe.warps / 2 ? 2 : 1);
   suggest(recipe.copies, recipe.warps == 1 || splits_sectors ? Recipe::Both : Recipe::Inputs);
 }
 
