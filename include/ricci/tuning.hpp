@@ -46,7 +46,7 @@ struct TuneReport {
 
   std::string key;
   std::vector<std::pair<std::string, std::int64_t>> sizes;  ///< at which it was timed
-  std::vector<Launch> launches;
+  std::vector<Launch> launches;  ///< none if the arrays are empty, or a BLAS does all the work
   /// Of all launches together; 0 if it was stopped before anything was timed.
   double seconds = 0;
   double untuned_seconds = 0;

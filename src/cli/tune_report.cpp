@@ -48,6 +48,8 @@ void print_summary(const TuneReport& report, Device device) {
   }
   if (report.is_stored)
     fmt::print("Stored as {}\n", report.key);
+  else if (report.launches.empty())
+    fmt::print("Nothing is stored: at these sizes the kernel runs no code of Ricci's own\n");
   else
     fmt::print("Nothing is stored: it ended before a candidate was timed\n");
 }

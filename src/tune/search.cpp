@@ -45,6 +45,13 @@ Search::Search(const Subject& subject, const runtime::Request& request, Device d
 std::optional<Recipes> Search::run(const Recipes& incumbents, TuneReport& report) {
   enumerate(incumbents);
   problem_.emplace(request_, program_, sizes_to_time(request_, untuned_.plan, device_), device_);
+  for (std::size_t size = 0; size < problem_->sizes().size(); ++size)
+    report.sizes.emplace_back(request_.signature->sizes[size].name, problem_->sizes()[size]);
+  // An entry that rests on no timing could replace one that does.
+  const auto can_be_timed = [&](const runtime::Launch& launch) {
+    return !launch.once && launch.blocks.evaluate(problem_->sizes()) > 0;
+  };
+  if (std::ranges::none_of(untuned_.plan.launches, can_be_timed)) return std::nullopt;
   prune_repeats(0, untuned_);
 
   // Nothing is timed while compilers run. Waves keep every core busy, and still give results early.
@@ -67,8 +74,6 @@ std::optional<Recipes> Search::run(const Recipes& incumbents, TuneReport& report
     const bool is_cut_short = is_stopped_ || share_of_budget() >= last_build;
     if (is_cut_short && progress_.timed <= 1) winners.reset();
   }
-  for (std::size_t size = 0; size < problem_->sizes().size(); ++size)
-    report.sizes.emplace_back(request_.signature->sizes[size].name, problem_->sizes()[size]);
   for (const TuneReport::Launch& launch : records_) {
     report.seconds += launch.seconds;
     report.untuned_seconds += launch.untuned_seconds;

@@ -3,6 +3,7 @@
 #include "devices.hpp"
 #include "fixture.hpp"
 #include "runtime/binding.hpp"
+#include "runtime/blas.hpp"
 #include "runtime/nvrtc.hpp"
 #include "schedule/text.hpp"
 #include "tune/finals.hpp"
@@ -90,6 +91,26 @@ TEST_F(Tuner, KeepsTheBestSoFarWhenStopped) {
   const TuneReport report = tune::tune(subject, {{"E", 9}}, sim, options);
   EXPECT_EQ(outcomes(report.launches.at(0)), (std::vector{Outcome::Timed, Outcome::Timed, Outcome::Untried}));
   EXPECT_EQ(entries.own_entries().size(), 1);
+}
+
+TEST_F(Tuner, KeepsAnEntryWhenThereIsNothingToTime) {
+  entries.store({.key = Elaborated(lift).key(),
+                 .contractions = Elaborated(lift).contractions(),
+                 .target = sim.target(),
+                 .device = sim.name(),
+                 .recipes = {{.registers = 77}}});
+  const TuneReport report = tune::tune(with_caps(compile(lift).kernel()), {{"E", 0}}, sim, unhurried());
+  EXPECT_FALSE(report.is_stored);
+  EXPECT_EQ(report.launches.size(), 0);
+  EXPECT_EQ(entries.own_entries().at(0).recipes.at(0).registers, 77);
+}
+
+TEST_F(Tuner, StoresNothingForALibraryCall) {
+  if (!runtime::has_openblas()) GTEST_SKIP() << "OpenBLAS is not installed";
+  const Kernel product = compile(R"(
+    kernel k(in a: f64[M,K], in b: f64[K,N], out c: f64[M,N]) { c[i,j] = sum(k, a[i,k] * b[k,j]) })")
+                             .kernel();
+  EXPECT_FALSE(product.tune({{"M", 9}, {"K", 9}, {"N", 9}}, Device("cpu"), unhurried()).is_stored);
 }
 
 TEST_F(Tuner, TriesTheKnownRecipeFirst) {
