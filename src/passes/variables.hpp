@@ -1,29 +1,10 @@
 // Ordered lists of variables.
 #pragma once
 
-#include <algorithm>
-
 #include "passes/locality.hpp"
+#include "support/lists.hpp"
 
 namespace ricci::passes {
-
-inline bool has(const Exprs& variables, Expr variable) { return std::ranges::count(variables, variable) > 0; }
-
-inline Exprs joined(Exprs first, const Exprs& second) {
-  for (const Expr variable : second)
-    if (!has(first, variable)) first.push_back(variable);
-  return first;
-}
-
-inline Exprs only(Exprs variables, const Exprs& wanted) {
-  std::erase_if(variables, [&](Expr variable) { return !has(wanted, variable); });
-  return variables;
-}
-
-inline Exprs without(Exprs variables, const Exprs& unwanted) {
-  std::erase_if(variables, [&](Expr variable) { return has(unwanted, variable); });
-  return variables;
-}
 
 /// The variables as `order` has them, after those that it lacks.
 inline Exprs ordered_as(const Exprs& variables, const Exprs& order) {

@@ -24,16 +24,6 @@ i64 largest_divisor(i64 number, i64 most) {
 
 }  // namespace
 
-Axes without(Axes axes, const Axes& unwanted) {
-  std::erase_if(axes, [&](int axis) { return std::ranges::count(unwanted, axis) > 0; });
-  return axes;
-}
-
-Axes joined(Axes first, const Axes& second) {
-  for (const int axis : without(second, first)) first.push_back(axis);
-  return first;
-}
-
 int widest_entry(const passes::Kernel& kernel) {
   int widest = 4;
   for (const Tensor tensor : kernel.tensors) {

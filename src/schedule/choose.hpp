@@ -1,10 +1,9 @@
-// The untuned schedule. A contraction keeps in registers the axes along which it uses its data again, so that
-// each coefficient is the same for all lanes. Everything else lies as memory does, with the last axes across
-// lanes.
+// The styles that turn a recipe into a schedule, and what they share.
 #pragma once
 
 #include "schedule/axis_roles.hpp"
 #include "schedule/schedule.hpp"
+#include "support/lists.hpp"
 
 namespace ricci::schedule {
 
@@ -26,9 +25,6 @@ Schedule in_register_blocks(const passes::Kernel& kernel, const Target& target, 
 int blocks_with_registers(int registers, int lanes, const Target& target);
 
 using Axes = std::vector<int>;
-
-Axes without(Axes axes, const Axes& unwanted);
-Axes joined(Axes first, const Axes& second);
 
 /// The bytes of the largest numbers that the kernel computes with, other than subscripts; at least 4.
 int widest_entry(const passes::Kernel& kernel);
