@@ -102,7 +102,6 @@ template <class V> INLINE V fused(V a, V b, V c) {
         R"(extern "C" void {name}(void* const* operands, i64 first_block, i64 end_block, char* local))",
     .block = "first_block",
     .block_end = "end_block",
-
     .prefetch = "__builtin_prefetch",
     .math_prefix = "__builtin_",
 };

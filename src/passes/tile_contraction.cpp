@@ -5,7 +5,7 @@
 #include "graph/build.hpp"
 #include "graph/rewrite.hpp"
 #include "passes/hoister.hpp"
-#include "passes/tiling.hpp"
+#include "passes/tile_grid.hpp"
 
 namespace ricci::passes {
 namespace {
@@ -83,25 +83,25 @@ class Tiler {
 
   Tensor assemble(Tensor like, const Epilogue& epilogue) {
     const Panel& heavier = points_of(rows_.order) > points_of(columns_.order) ? rows_ : columns_;
-    const Tiling tiling(order_of_tiles(contraction_.result, heavier.is_packed ? Exprs{} : heavier.order),
+    const TileGrid grid(order_of_tiles(contraction_.result, heavier.is_packed ? Exprs{} : heavier.order),
                         shape_);
     Offsets offsets;
-    Exprs indices{tiling.spread_flat(rows_.own, offsets), tiling.spread_flat(columns_.own, offsets)};
-    const Expr product = entry(rows_, tiling, offsets) * entry(columns_, tiling, offsets);
+    Exprs indices{grid.spread_flat(rows_.own, offsets), grid.spread_flat(columns_.own, offsets)};
+    const Expr product = entry(rows_, grid, offsets) * entry(columns_, grid, offsets);
     hoister_.name = like->name;
     const Tensor sums =
-        hoister_.hoist(nest(Op::Add, {term_}, product), joined({tiling.tile()}, indices), Purpose::Reduction)
+        hoister_.hoist(nest(Op::Add, {term_}, product), joined({grid.tile()}, indices), Purpose::Reduction)
             ->tensor;
     if (columns_.own.back() != fastest()) {
       // The sums change places in local memory, to be stored in the result's order.
       Exprs wide = contraction_.result;
       std::erase_if(wide, [&](Expr variable) { return shape_.along(variable) == 1; });
       offsets.clear();
-      indices = tiling.spread(wide, offsets);
+      indices = grid.spread(wide, offsets);
     }
-    const Expr value = read(sums, {tiling.tile(), tiling.flat_index_at(rows_.own, offsets),
-                                   tiling.flat_index_at(columns_.own, offsets)});
-    return tiling.assemble(like, epilogue(value), indices, offsets);
+    const Expr value = read(sums, {grid.tile(), grid.flat_index_at(rows_.own, offsets),
+                                   grid.flat_index_at(columns_.own, offsets)});
+    return grid.assemble(like, epilogue(value), indices, offsets);
   }
 
  private:
@@ -116,10 +116,10 @@ class Tiler {
     shape_.widen(panel.own, run);
   }
 
-  Expr entry(const Panel& panel, const Tiling& tiling, Offsets offsets) {
+  Expr entry(const Panel& panel, const TileGrid& grid, Offsets offsets) {
     const Expr factor = substitute(panel.factor, summed_, unflatten(term_, extents_of(summed_)));
     std::erase_if(offsets, [&](const auto& offset) { return !has(panel.own, offset.first); });
-    if (!panel.is_packed) return tiling.at(factor, offsets);
+    if (!panel.is_packed) return grid.at(factor, offsets);
 
     // Each load of a warp's tensor cores finds its entries side by side: a few terms of each row or column,
     // in the order of the lanes.
@@ -127,7 +127,7 @@ class Tiler {
     const bool interleaves =
         atom_ != nullptr && &panel == &columns_ && shape_.points(panel.own) % atom_->columns == 0;
     const i64 copies = interleaves ? atom_->columns / depth : 1;
-    const Tiling part(only(contraction_.result, panel.order), shape_);
+    const TileGrid part(only(contraction_.result, panel.order), shape_);
     Offsets own;
     const Expr index = part.spread_flat(panel.own, own), value = part.at(factor, own);
     const Expr step = graph_.index(graph::ceil_div(term_->extent, depth));
@@ -141,8 +141,8 @@ class Tiler {
     hoister_.name = "packed";
     return read(
         hoister_.hoist(body, {tile, step, index, within}, Purpose::Operand)->tensor,
-        {part.tile_within(tiling), floor_div(term_, depth),
-         interleaved(tiling.flat_index_at(panel.own, offsets), copies, depth), mod(term_, within->extent)});
+        {part.tile_within(grid), floor_div(term_, depth),
+         interleaved(grid.flat_index_at(panel.own, offsets), copies, depth), mod(term_, within->extent)});
   }
 
   const Contraction& contraction_;

@@ -6,7 +6,7 @@
 #include "graph/rewrite.hpp"
 #include "passes/hoister.hpp"
 #include "passes/passes.hpp"
-#include "passes/tiling.hpp"
+#include "passes/tile_grid.hpp"
 
 namespace ricci::passes {
 namespace {
@@ -43,24 +43,24 @@ Tensor tiled_if_permuting(Tensor map) {
   TileShape shape;
   shape.widen(axes, run);
   shape.widen(order, run);
-  const Tiling tiling(joined(without(all_axes, axes), order_of_tiles(axes, order)), shape);
+  const TileGrid grid(joined(without(all_axes, axes), order_of_tiles(axes, order)), shape);
   const auto is_narrow = [&](Expr axis) { return shape.along(axis) == 1; };
   Exprs as_read = order, as_written = axes;
   std::erase_if(as_read, is_narrow);
   std::erase_if(as_written, is_narrow);
 
   Offsets source, destination;
-  const Exprs staging = joined({tiling.tile()}, tiling.spread(as_read, source));
-  const Exprs indices = tiling.spread(as_written, destination);
-  const Exprs place = joined({tiling.tile()}, Tiling::indices_at(as_read, destination));
+  const Exprs staging = joined({grid.tile()}, grid.spread(as_read, source));
+  const Exprs indices = grid.spread(as_written, destination);
+  const Exprs place = joined({grid.tile()}, TileGrid::indices_at(as_read, destination));
   reads.resize(std::min(reads.size(), most_staged));
   Hoister hoister;
   hoister.name = "tile";
   graph::Rewriter through_tiles([&](Expr expr) {
     if (!has(reads, expr)) return expr;
-    return read(hoister.hoist(tiling.at(expr, source), staging, Purpose::LocalOperand)->tensor, place);
+    return read(hoister.hoist(grid.at(expr, source), staging, Purpose::LocalOperand)->tensor, place);
   });
-  return tiling.assemble(map, through_tiles(map->body), indices, destination);
+  return grid.assemble(map, through_tiles(map->body), indices, destination);
 }
 
 void tile_permutations(graph::Program& program) {

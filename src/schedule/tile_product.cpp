@@ -43,6 +43,12 @@ bool TileProduct::can_unroll() const {
   return std::ranges::all_of(indices, [](Expr index) { return index->extent->op == Op::Literal; });
 }
 
+double TileProduct::terms(i64 depth) const {
+  auto count = static_cast<double>(round_up(static_cast<i64>(passes::extent_of(indices.back())), depth));
+  for (std::size_t i = 0; i + 1 < indices.size(); ++i) count *= passes::extent_of(indices[i]);
+  return count;
+}
+
 std::optional<TileDigits> TileDigits::find(const Layout& layout, const Target& target) {
   std::vector<std::size_t> lanes;
   for (std::size_t d = 0; d < layout.digits.size(); ++d)
@@ -64,8 +70,7 @@ std::string_view why_no_mma(Tensor tensor, const Layout& layout, const Target& t
   const auto tile = TileDigits::find(layout, target);
   if (!tile)
     return "a tile is 8 rows by 4 columns in the last two lane digits, and 2 more columns in the last "
-           "register "
-           "digit of that axis";
+           "register digit of that axis";
   if (!TileProduct::match(tensor, layout.digits[tile->row].axis, layout.digits[tile->column].axis))
     return "it is not an f64 sum of products whose factors each keep to the tile's rows or to its columns";
   return {};

@@ -18,6 +18,8 @@ struct TileProduct {
   /// Either axis may be `element_axis`.
   static std::optional<TileProduct> match(Tensor tensor, int row_axis, int column_axis);
   bool can_unroll() const;
+  /// The terms of the sum, with its last index padded to a multiple of `depth`.
+  double terms(i64 depth) const;
 };
 
 /// The digits of a layout that lie as an atom's accumulators do: its last two in lanes, and the last in

@@ -71,61 +71,7 @@ Layout tile_layout(Tensor tensor, const AxisRoles& roles, int rows, int columns,
   return layout;
 }
 
-double terms_of(const TileProduct& product, i64 depth) {
-  double terms =
-      static_cast<double>(round_up(static_cast<i64>(passes::extent_of(product.indices.back())), depth));
-  for (std::size_t i = 0; i + 1 < product.indices.size(); ++i) terms *= passes::extent_of(product.indices[i]);
-  return terms;
-}
-
 }  // namespace
-
-std::optional<std::pair<int, int>> Tiling::axes_of(const AxisRoles& roles) const {
-  const Axes& points = roles.points;
-  if (points.size() < (rows_are_elements ? 1U : 2U)) return std::nullopt;
-  return std::pair(rows_are_elements ? element_axis : points[points.size() - 2], points.back());
-}
-
-std::optional<Tiling> Tiling::find(const passes::Kernel& kernel, const Target& target) {
-  std::optional<Tiling> best;
-  if (target.atoms.empty()) return best;
-  const MmaAtom& atom = target.atoms[0];
-  for (const bool rows_are_elements : {false, true}) {
-    Tiling tiling{rows_are_elements};
-    std::set<Expr> matrices;
-    for (const Tensor tensor :
-         rows_are_elements&& kernel.batch().empty() ? std::vector<Tensor>{} : kernel.tensors) {
-      const AxisRoles roles = AxisRoles::of(tensor, kernel);
-      const auto axes = tiling.axes_of(roles);
-      const auto product = axes ? TileProduct::match(tensor, axes->first, axes->second) : std::nullopt;
-      if (!axes) continue;
-      const i64 rows = rows_are_elements ? 1 : extent_of(tensor, axes->first),
-                columns = extent_of(tensor, axes->second);
-      const auto points = static_cast<double>(count_of(tensor, joined(roles.points, roles.components)));
-      const auto area = static_cast<double>((rows_are_elements ? 1 : round_up(rows, atom.rows)) *
-                                            round_up(columns, atom.columns));
-      const double padded_points = points * area / static_cast<double>(rows * columns);
-      tiling.values =
-          std::max(tiling.values, static_cast<i64>(padded_points) * (rows_are_elements ? 2 * atom.rows : 1) /
-                                      target.warp_lanes);
-      if (!product) continue;
-      for (const Expr side : {product->left, product->right})
-        tiling.has_tables |= side->variability <= graph::Variability::Const;
-      if (rows_are_elements && matrices.insert(product->right).second)
-        tiling.coefficients +=
-            static_cast<i64>(padded_points * terms_of(*product, atom.depth)) / target.warp_lanes;
-      tiling.rows = std::max(tiling.rows, rows);
-      tiling.columns = std::max(tiling.columns, columns);
-      tiling.fewest_columns = std::min(tiling.fewest_columns, columns);
-      tiling.useful += points * terms_of(*product, 1);
-      tiling.padded += padded_points * terms_of(*product, atom.depth);
-    }
-    // Useful work, weighted by its share of all the work.
-    const auto merit = [](const Tiling& one) { return one.useful * one.useful / one.padded; };
-    if (tiling.useful > 0 && (!best || merit(tiling) > merit(*best))) best = tiling;
-  }
-  return best;
-}
 
 Schedule in_tiles(const passes::Kernel& kernel, const Target& target, const Recipe& recipe,
                   int most_elements) {
@@ -141,9 +87,7 @@ Schedule in_tiles(const passes::Kernel& kernel, const Target& target, const Reci
                                            target.max_block_threads / group_lanes);
   Schedule schedule{kernel, static_cast<int>(groups * group_lanes),
                     static_cast<int>(groups * group_elements)};
-
   const double budget = code_budget(kernel, 1);
-
   for (const Tensor tensor : kernel.tensors) {
     const AxisRoles roles = AxisRoles::of(tensor, kernel);
     const auto axes = tiling->axes_of(roles);
@@ -163,11 +107,10 @@ Schedule in_tiles(const passes::Kernel& kernel, const Target& target, const Reci
         Stage{tensor, tile_layout(tensor, roles, axes->first, axes->second, grid, atom)});
     const auto copies = static_cast<double>(stage.layout.count(Place::Register));
     if (const auto product = TileProduct::match(tensor, axes->first, axes->second)) {
-      const double instructions = copies * terms_of(*product, atom.depth) / atom.columns;
+      const double instructions = copies * product->terms(atom.depth) / atom.columns;
       stage.uses_mma = true;
       stage.loads_operands = recipe.operands == Recipe::Loaded;
       stage.unrolls_sums = product->can_unroll() && instructions <= most_unrolled_instructions;
-
     } else {
       stage.unrolls_sums = tensor->body->reduces && size_of_point(tensor, true) * copies <= budget;
       stage.even_odd = recipe.operands != Recipe::Loaded && gains_from_even_odd(stage);

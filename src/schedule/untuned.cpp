@@ -4,7 +4,6 @@
 
 #include "graph/rewrite.hpp"
 #include "schedule/choose.hpp"
-
 #include "schedule/tiling.hpp"
 
 namespace ricci::schedule {

@@ -1,4 +1,4 @@
-#include "passes/tiling.hpp"
+#include "passes/tile_grid.hpp"
 
 #include <cmath>
 
@@ -52,70 +52,70 @@ Exprs order_of_tiles(const Exprs& written, Exprs read) {
   return {order.rbegin(), order.rend()};
 }
 
-Tiling::Tiling(Exprs variables, TileShape shape)
+TileGrid::TileGrid(Exprs variables, TileShape shape)
     : graph_(*variables[0]->graph), variables_(std::move(variables)), shape_(std::move(shape)) {
   for (const Expr variable : variables_)
-    grid_.push_back(graph::ceil_div(variable->extent, shape_.along(variable)));
-  Expr count = volume(graph_, grid_);
+    counts_.push_back(graph::ceil_div(variable->extent, shape_.along(variable)));
+  Expr count = volume(graph_, counts_);
   // A few tiles would pass for a local axis, and share one block. Sealed, their number is no literal.
   if (count->op == Op::Literal) count = graph_.intern({.op = Op::Cast, .operands = {count}});
   tile_ = graph_.index(count);
 }
 
-Expr Tiling::tile_within(const Tiling& larger) const {
-  return substitute(flatten(graph_, variables_, grid_), larger.variables_,
-                    unflatten(larger.tile_, larger.grid_));
+Expr TileGrid::tile_within(const TileGrid& larger) const {
+  return substitute(flatten(graph_, variables_, counts_), larger.variables_,
+                    unflatten(larger.tile_, larger.counts_));
 }
 
-Exprs Tiling::sizes_of(const Exprs& variables) const {
+Exprs TileGrid::sizes_of(const Exprs& variables) const {
   Exprs sizes;
   for (const Expr variable : variables) sizes.push_back(graph_.integer(shape_.along(variable)));
   return sizes;
 }
 
-Exprs Tiling::spread(const Exprs& variables, Offsets& offsets) const {
+Exprs TileGrid::spread(const Exprs& variables, Offsets& offsets) const {
   for (const Expr variable : variables) spread_flat({variable}, offsets);
   return indices_at(variables, offsets);
 }
 
-Expr Tiling::spread_flat(const Exprs& variables, Offsets& offsets) const {
+Expr TileGrid::spread_flat(const Exprs& variables, Offsets& offsets) const {
   const Expr index = graph_.index(graph_.integer(shape_.points(variables)));
   const Exprs digits = unflatten(index, sizes_of(variables));
   for (std::size_t d = 0; d < digits.size(); ++d) offsets[variables[d]] = digits[d];
   return index;
 }
 
-Exprs Tiling::indices_at(const Exprs& variables, const Offsets& offsets) {
+Exprs TileGrid::indices_at(const Exprs& variables, const Offsets& offsets) {
   Exprs indices;
   for (const Expr variable : variables)
     indices.push_back(offsets.contains(variable) ? offsets.at(variable) : variable->graph->integer(0));
   return indices;
 }
 
-Expr Tiling::flat_index_at(const Exprs& variables, const Offsets& offsets) const {
+Expr TileGrid::flat_index_at(const Exprs& variables, const Offsets& offsets) const {
   return flatten(graph_, indices_at(variables, offsets), sizes_of(variables));
 }
 
-std::pair<Exprs, Expr> Tiling::point_at(const Offsets& offsets) const {
-  const Exprs corner = unflatten(tile_, grid_);
+std::pair<Exprs, Expr> TileGrid::point_at(const Offsets& offsets) const {
+  const Exprs corner = unflatten(tile_, counts_);
   Exprs point = indices_at(variables_, offsets);
   Expr inside = graph_.boolean(true);
   for (std::size_t v = 0; v < point.size(); ++v) {
     const Expr extent = variables_[v]->extent;
     const i64 size = shape_.along(variables_[v]);
     point[v] = corner[v] * size + point[v];
-    if (offsets.contains(variables_[v]) && grid_[v] * size != extent)
+    if (offsets.contains(variables_[v]) && counts_[v] * size != extent)
       inside = both(inside, less(point[v], extent));
   }
   return {point, inside};
 }
 
-Expr Tiling::at(Expr expr, const Offsets& offsets) const {
+Expr TileGrid::at(Expr expr, const Offsets& offsets) const {
   const auto [point, inside] = point_at(offsets);
   return substitute(expr, variables_, point, inside);
 }
 
-Tensor Tiling::assemble(Tensor like, Expr body, const Exprs& indices, const Offsets& offsets) const {
+Tensor TileGrid::assemble(Tensor like, Expr body, const Exprs& indices, const Offsets& offsets) const {
   const Exprs variables = joined({tile_}, indices), domain = extents_of(variables),
               axes = graph_.axes(like->shape);
   const Exprs constants = without(axes, variables_);

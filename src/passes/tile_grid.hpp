@@ -26,15 +26,15 @@ using Offsets = std::map<Expr, Expr>;
 /// array that is written or in the one that is read.
 Exprs order_of_tiles(const Exprs& written, Exprs read);
 
-class Tiling {
+class TileGrid {
  public:
   /// Consecutive tiles are neighbours along the last of the variables.
-  Tiling(Exprs variables, TileShape shape);
+  TileGrid(Exprs variables, TileShape shape);
 
   /// The variable that counts the tiles.
   Expr tile() const { return tile_; }
-  /// The number of this tiling's tile, as a function of a tiling of the same shape over more variables.
-  Expr tile_within(const Tiling& larger) const;
+  /// The number of this grid's tile, as a function of a grid of the same shape over more variables.
+  Expr tile_within(const TileGrid& larger) const;
 
   /// Adds the offsets along `variables`, and returns new indices that run over them: one for each, or one for
   /// all.
@@ -47,7 +47,7 @@ class Tiling {
   /// `expr` at a point of the tile. It is safe, but meaningless, where the tile overhangs the box.
   Expr at(Expr expr, const Offsets& offsets) const;
   /// The tensor whose entry is `body` at each point of each tile. The axes of `like`, whose shape and name it
-  /// takes, are the tiling's variables; `indices` run over the offsets.
+  /// takes, are the grid's variables; `indices` run over the offsets.
   Tensor assemble(Tensor like, Expr body, const Exprs& indices, const Offsets& offsets) const;
 
  private:
@@ -58,7 +58,7 @@ class Tiling {
   graph::Graph& graph_;
   Exprs variables_;
   TileShape shape_;
-  Exprs grid_;
+  Exprs counts_;
   Expr tile_;
 };
 
