@@ -159,13 +159,12 @@ class Interpreter {
         memory_.store(step.buffer, index[thread].bits + step.immediate, thread, value[thread]);
   }
 
-  // The entry may change at any time from now until the Await.
   void fetch(const Instruction& step, const Threads& active) {
     for (const int thread : where(guard_of(step), active)) {
       const Fetch fetch{
           step.buffer, argument(step, 0)[thread].bits + step.immediate,
           memory_.load(step.source, argument(step, 2)[thread].bits + step.source_offset, thread)};
-      memory_.invalidate(fetch.buffer, fetch.entry, thread);
+      memory_.begin_copy(fetch.buffer, fetch.entry, thread);
       fetches_[thread].back().push_back(fetch);
     }
   }
@@ -174,7 +173,7 @@ class Interpreter {
     for (const int thread : active)
       for (auto& groups = fetches_[thread]; std::ssize(groups) > pending + 1; groups.pop_front())
         for (const Fetch& fetch : groups.front())
-          memory_.store(fetch.buffer, fetch.entry, thread, fetch.value);
+          memory_.finish_copy(fetch.buffer, fetch.entry, thread, fetch.value);
   }
 
   // From the PTX manual's fragments of mma.m8n8k4 and mma.m16n8k4 with .f64.

@@ -67,6 +67,7 @@ void Memory::for_each_cell(const Place& place, Visitor visit) {
 Scalar Memory::load(int buffer, i64 entry, int thread) {
   const Place place = locate(buffer, entry, thread, "reads");
   for_each_cell(place, [&](Cell& cell) {
+    if (cell.awaits_copy) fault(place, "while a copy to it is pending");
     if (place.buffer.space == Space::Local && cell.writes.empty()) fault(place, "which is uninitialised");
     forbid_race(place, cell.writes, "write");
     cell.reads.record(place.access);
@@ -82,6 +83,7 @@ void Memory::store(int buffer, i64 entry, int thread, Scalar value) {
   const bool harmless =
       place.buffer.space == Space::Global && already_holds(target, place.buffer.type, value);
   for_each_cell(place, [&](Cell& cell) {
+    if (cell.awaits_copy) fault(place, "while a copy to it is pending");
     forbid_race(place, cell.reads, "read");
     if (!harmless) forbid_race(place, cell.writes, "write");
     cell.writes.record(place.access);
@@ -89,9 +91,14 @@ void Memory::store(int buffer, i64 entry, int thread, Scalar value) {
   store_scalar(target, 0, place.buffer.type, value);
 }
 
-void Memory::invalidate(int buffer, i64 entry, int thread) {
+void Memory::begin_copy(int buffer, i64 entry, int thread) {
   store(buffer, entry, thread, {});
-  for_each_cell(locate(buffer, entry, thread, "writes"), [](Cell& cell) { cell.writes = {}; });
+  for_each_cell(locate(buffer, entry, thread, "writes"), [](Cell& cell) { cell.awaits_copy = true; });
+}
+
+void Memory::finish_copy(int buffer, i64 entry, int thread, Scalar value) {
+  for_each_cell(locate(buffer, entry, thread, "writes"), [](Cell& cell) { cell.awaits_copy = false; });
+  store(buffer, entry, thread, value);
 }
 
 void Memory::report(int buffer, i64 check, i64 subscript) {

@@ -19,8 +19,9 @@ class Memory {
 
   Scalar load(int buffer, i64 entry, int thread);
   void store(int buffer, i64 entry, int thread, Scalar value);
-  /// A store of no known value, after which the entry counts as uninitialised.
-  void invalidate(int buffer, i64 entry, int thread);
+  /// An asynchronous store. Between the two, the entry may be neither read nor written.
+  void begin_copy(int buffer, i64 entry, int thread);
+  void finish_copy(int buffer, i64 entry, int thread, Scalar value);
   /// Records a failed check in the status buffer, unless one is there already.
   void report(int buffer, i64 check, i64 subscript);
 

@@ -51,6 +51,7 @@ class History {
 struct Cell {
   History reads;
   History writes;
+  bool awaits_copy = false;
 };
 
 /// A cell for every `grain` bytes of an address space, made when it is first touched.

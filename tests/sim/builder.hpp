@@ -57,6 +57,17 @@ class Builder {
     add({.kind = Kind::Store, .arguments = {index, guard, value}, .buffer = buffer});
   }
   void barrier() { add({.kind = Kind::Barrier}); }
+  void fetch(int buffer, Value index, int source, Value source_index, Value guard = loops::none) {
+    add({.kind = Kind::Fetch, .arguments = {index, guard, source_index}, .buffer = buffer, .source = source});
+  }
+  void commit() { add({.kind = Kind::Commit}); }
+  void await(i64 pending) { add({.kind = Kind::Await, .immediate = pending}); }
+  void mma(std::vector<Value> lefts, Value right, const std::vector<Value>& sums) {
+    const i64 rows = std::ssize(lefts);
+    lefts.push_back(right);
+    lefts.insert(lefts.end(), sums.begin(), sums.end());
+    add({.kind = Kind::Mma, .arguments = std::move(lefts), .immediate = rows});
+  }
   void report(int status, i64 check, Value failed, Value subscript) {
     add({.kind = Kind::Report, .arguments = {failed, subscript}, .buffer = status, .immediate = check});
   }
