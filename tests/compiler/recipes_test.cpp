@@ -5,6 +5,7 @@
 #include "devices.hpp"
 #include "example.hpp"
 #include "schedule/text.hpp"
+#include "support.hpp"
 
 namespace ricci::test {
 namespace {
@@ -84,6 +85,14 @@ TEST_P(Recipes, PaddingMakesNoNaNOfAnInfinity) {
   example["u"].entries[12] = std::numeric_limits<double>::infinity();
   const Kernel kernel = example.module.kernel("chain").with_recipe("style=tiles copies=neither");
   EXPECT_TRUE(agree(run(kernel, example, device), run(example, Device("reference"))));
+}
+
+TEST(Tiles, LeaveALargeMatrixAllTheRegisters) {
+  const auto schedule_for = [](i64 n) {
+    return standard("dg").kernel("grad").emit({{"n", n}, {"T", Type::F64}}, "cuda:sm_90", Stage::Schedule);
+  };
+  EXPECT_TRUE(contains(schedule_for(120), "resident=1 "));
+  EXPECT_TRUE(contains(schedule_for(20), "resident=0 "));
 }
 
 TEST(Tiles, TakeTheTallestAtomOfTheTarget) {
