@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "graph/rewrite.hpp"
 #include "schedule/choose.hpp"
 #include "schedule/parts.hpp"
 #include "schedule/staging.hpp"
@@ -24,6 +25,12 @@ Schedule by_elements(const passes::Kernel& kernel, const Target& target, const R
                                                1, code_budget(kernel, 1)));
   }
   return schedule;
+}
+
+bool reads_what_is_overwritten(Tensor tensor, const passes::Kernel& kernel) {
+  return std::ranges::any_of(operands_of(tensor), [&](Tensor operand) {
+    return kernel.sources.contains(operand) && kernel.overwrites(kernel.sources.at(operand));
+  });
 }
 
 }  // namespace
@@ -59,6 +66,11 @@ Schedule choose_for_gpu(const passes::Kernel& original, const Target& target, co
       stage = in_memory_order(stage.tensor, schedule);
       stage.fetches_ahead = true;
     }
+  // No compiler moves a load above a store to the same array, so each would wait for memory by itself.
+  constexpr i64 most_deferred = 32;
+  for (Stage& stage : schedule.stages)
+    stage.defers_stores |= stage.layout.count(Place::Register) <= most_deferred &&
+                           reads_what_is_overwritten(stage.tensor, kernel);
   if (recipe.registers > 0)
     schedule.resident_blocks = blocks_with_registers(recipe.registers, schedule.lanes, target);
   return schedule;

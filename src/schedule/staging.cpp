@@ -19,7 +19,12 @@ std::set<Tensor> inputs_worth_copying(const Kernel& kernel) {
         entries_read[read->tensor] += local_points(read->variables);
   std::set<Tensor> inputs;
   for (const auto& [input, entries] : entries_read) {
-    if (kernel.overwrites(kernel.sources.at(input)) ||
+    // A map overwrites only its own element, but another block's scatter may be writing any entry that is not
+    // read.
+    const auto is_updated = [&, storage = kernel.sources.at(input)](const auto& written) {
+      return written.first->base && std::ranges::count(written.second, storage) > 0;
+    };
+    if (std::ranges::any_of(kernel.destinations, is_updated) ||
         2 * entries < local_points(input->graph->axes(input->shape)))
       continue;
     const Tensor copy = passes::copy_of(input);

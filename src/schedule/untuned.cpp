@@ -52,6 +52,21 @@ bool has_tiles_of_a_large_product(const passes::Kernel& kernel) {
   return std::ranges::any_of(kernel.tensors, [](Tensor tensor) { return tensor->covers; });
 }
 
+/// The share of its lanes that the style `lines` would keep busy, over all of its multiplications.
+double busy_share_of_lines(const passes::Kernel& kernel) {
+  double work = 0, turns = 0, most_lines = 1;
+  for (const Tensor tensor : kernel.tensors) {
+    const AxisRoles roles = AxisRoles::of(tensor, kernel);
+    if (roles.reused.empty()) continue;
+    const auto lines = static_cast<double>(count_of(tensor, without(roles.points, roles.reused)));
+    const double operations = static_cast<double>(points_of(tensor, kernel)) * size_of_point(tensor, true);
+    work += operations;
+    turns += operations / lines;
+    most_lines = std::max(most_lines, lines);
+  }
+  return turns > 0 ? work / (turns * most_lines) : 1;
+}
+
 bool suits_tensor_cores(const passes::Kernel& kernel, const Tiling& tiling, const Target& target) {
   if (has_tiles_of_a_large_product(kernel)) return true;
   if (tiling.rows_are_elements) return tiling.columns > target.atoms[0].columns;
@@ -71,8 +86,11 @@ bool suits_tensor_cores(const passes::Kernel& kernel, const Tiling& tiling, cons
   }
   const i64 tiles =
       ceil_div(tiling.rows, target.atoms[0].rows) * ceil_div(tiling.columns, target.atoms[0].columns);
-  return tiling.useful >= 0.6 * tiling.padded && tiling.useful >= least_share_of_operations * operations &&
-         streams.size() <= most_arrays && tiling.values <= 16 * tiles;
+  // A plane has too few lines to fill a warp, and no sum that tensor cores leave undone.
+  const bool is_plane = tiling.values <= 2 * tiles;
+  return tiling.useful >= (is_plane ? 0.4 : 0.7) * busy_share_of_lines(kernel) * tiling.padded &&
+         tiling.useful >= least_share_of_operations * operations && streams.size() <= most_arrays &&
+         tiling.values <= 16 * tiles;
 }
 
 // The matrix stays in registers while a block persists: a small one in every warp, and a large one shared
