@@ -1,4 +1,4 @@
-"""Tunes each kernel of a file, in a database of its own, and prints the untuned speed as a share of the tuned one."""
+"""Tunes each kernel of a file, in a database of its own, and gives its untuned speed over the tuned."""
 
 import argparse
 import json
@@ -21,10 +21,15 @@ def main() -> None:
         for kernel in re.findall(r"^kernel (\w+)", options.file.read_text(), re.MULTILINE):
             start = time.perf_counter()
             command = [options.ricci, "tune", options.file, "--kernel", kernel, "--json", *others]
-            report = json.loads(subprocess.check_output(command, env={**os.environ, "RICCI_TUNING_DIR": database}))
+            report = json.loads(
+                subprocess.check_output(command, env={**os.environ, "RICCI_TUNING_DIR": database})
+            )
             shares.append(report["seconds"] / report["untuned_seconds"])
             recipes = "; ".join(launch["recipe"] for launch in report["launches"])
-            print(f"{kernel:16} {shares[-1]:4.0%}  tuned in {time.perf_counter() - start:4.1f} s: {recipes}", flush=True)
+            print(
+                f"{kernel:16} {shares[-1]:4.0%}  tuned in {time.perf_counter() - start:4.1f} s: {recipes}",
+                flush=True,
+            )
     print(f"geometric mean   {statistics.geometric_mean(shares):4.0%}")
 
 
