@@ -46,23 +46,27 @@ std::vector<bool> batch_axes(const Exprs& domain) {
   return batch;
 }
 
-Exprs batch_part(Tensor tensor, std::span<const Expr> values) {
-  const std::vector<bool> batch = batch_axes(tensor);
+Exprs batch_part(Tensor tensor, std::span<const Expr> values) { return batch_part(tensor->domain, values); }
+
+Exprs batch_part(const Exprs& extents, std::span<const Expr> values) {
+  const std::vector<bool> batch = batch_axes(extents);
   Exprs part;
   for (std::size_t axis = 0; axis < batch.size(); ++axis)
     if (batch[axis]) part.push_back(values[axis]);
   return part;
 }
 
+bool has_elements(Tensor array) { return !batch_part(array->shape, array->shape).empty(); }
+
 bool stays_in_element(Expr read, Tensor reader, Tensor array) {
-  if (read->op != Op::Read || batch_part(array, array->domain) != batch_part(reader, reader->domain))
+  if (read->op != Op::Read || batch_part(array->shape, array->shape) != batch_part(reader, reader->domain))
     return false;
   const auto agree = [&](Expr subscript, Expr own) {
     if (subscript == own) return true;
     const Expr strays = both(read->guard(), negation(equal(subscript, own)));
     return !subscript->reads && !graph::may_hold(strays);
   };
-  return std::ranges::equal(batch_part(array, read->subscripts()),
+  return std::ranges::equal(batch_part(array->shape, read->subscripts()),
                             batch_part(reader, reader->graph->axes(reader->domain)), agree);
 }
 

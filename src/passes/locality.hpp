@@ -32,6 +32,9 @@ std::vector<bool> batch_axes(Tensor tensor);
 std::vector<bool> batch_axes(const Exprs& domain);
 /// The entries of `values`, one for each axis of the domain, that belong to batch axes.
 Exprs batch_part(Tensor tensor, std::span<const Expr> values);
+Exprs batch_part(const Exprs& extents, std::span<const Expr> values);
+/// Whether its shape has a batch axis. That of a scatter need not be like its domain.
+bool has_elements(Tensor array);
 /// Whether `read`, in the body of `reader`, stays in the reader's element of an array laid out like `array`.
 bool stays_in_element(Expr read, Tensor reader, Tensor array);
 

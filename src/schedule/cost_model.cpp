@@ -68,7 +68,7 @@ void add(const Task& task, const Schedule& schedule, const Arrangement& arrangem
                      (schedule.buffers > 0 && schedule.parked_entries == 0 && !schedule.depth_first));
     if (is_global || is_local || (is_table && !is_held))
       load.accesses += loads * (is_global ? global_access : cycles_of_access);
-    if (is_global && !passes::batch_part(read->tensor, read->tensor->shape).empty())
+    if (is_global && passes::has_elements(read->tensor))
       load.bytes += schedule.elements * passes::local_points(read->variables) * size_of(read->type) / parts;
   }
   if (arrangement.arrays.contains(task.tensor)) load.accesses += points * cycles_of_access;

@@ -63,8 +63,8 @@ bool parts_share_little(const passes::Kernel& kernel) {
     if (kernel.destinations.contains(tensor))
       own += passes::local_points(tensor->graph->axes(tensor->domain)) / parts;
     for (const Expr read : reads_of(tensor)) {
-      if (!kernel.sources.contains(read->tensor) ||
-          passes::batch_part(read->tensor, read->tensor->shape).empty() || !reads.insert(read).second)
+      if (!kernel.sources.contains(read->tensor) || !passes::has_elements(read->tensor) ||
+          !reads.insert(read).second)
         continue;
       const bool is_own = part && depends_on(read, part);
       (is_own ? own : shared) += passes::local_points(read->variables) / (is_own ? parts : 1);

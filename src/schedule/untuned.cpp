@@ -118,8 +118,7 @@ void complete_dense(Recipe& recipe, const passes::Kernel& kernel, const Tiling& 
   const auto entries_of = [](const auto& arrays) {
     double entries = 0;
     for (const auto& [array, storage] : arrays)
-      if (!passes::batch_part(array, array->shape).empty())
-        entries += passes::local_points(array->graph->axes(array->shape));
+      if (passes::has_elements(array)) entries += passes::local_points(array->graph->axes(array->shape));
     return entries;
   };
   const bool splits_sectors = tiling.columns % sector_entries != 0 &&

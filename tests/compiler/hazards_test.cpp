@@ -1,4 +1,6 @@
 // Programs in which fusing, reordering or updating in place would change the result.
+#include <numeric>
+
 #include "devices.hpp"
 #include "example.hpp"
 #include "support.hpp"
@@ -51,6 +53,19 @@ TEST_P(Hazards, AnOutputMayBeAnInput) {
                                {{"N", 70}});
   example["y"].same_as = "x";
   example["v"].same_as = "u";
+  expect_right(example);
+}
+
+TEST_P(Hazards, AScatterIsReadByItsShapeAndNotByItsDomain) {
+  Example example = example_of(R"(
+    kernel after(const A: f64[20,20], in x: f64[E,2], in u: f64[E,20], inout s: f64[E,E], inout t: f64[E],
+                 fixed unique at: i32[E,1], out w: f64[E,20]) {
+      s[e,e] = x[e,0]
+      t[at[e,c]] = x[e,c+1]
+      w[e,i] = s[e,0] * t[e] * sum(j, A[i,j] * u[e,j])
+    })",
+                               {{"E", 19}});
+  std::iota(example["at"].entries.rbegin(), example["at"].entries.rend(), 0);
   expect_right(example);
 }
 
