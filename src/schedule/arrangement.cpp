@@ -95,10 +95,13 @@ class Allocator {
   bool needs_barrier(const Step& step) const {
     if (kernel_.stored_last.contains(step.waves[0][0].tensor) && now_ > last_barrier_ &&
         !has_waited_to_store_) {
-      const auto has_points = [](Tensor tensor) {
-        return passes::batch_part(tensor, tensor->domain) != tensor->domain;
+      // Only where every stage gives each element to the same one lane has that lane done all the reading.
+      const auto may_change_lanes = [](const auto& entry) {
+        const Task& task = *entry.second.writer;
+        return passes::batch_part(task.tensor, task.tensor->domain) != task.tensor->domain ||
+               !task.layout.digits.empty();
       };
-      if (std::ranges::any_of(kernel_.tensors, has_points)) return true;
+      if (std::ranges::any_of(lifetimes_, may_change_lanes)) return true;
     }
     return std::ranges::any_of(lifetimes_, [&](const auto& entry) {
       const Lifetime& life = entry.second;

@@ -163,6 +163,13 @@ TEST_P(EditedSchedules, MayLeaveIdleLanesBetweenRows) {
       pinned(example, "recipe style=lines\nblock elements=1\nw.5: i1:2=lane i2:2=lane i3:3=lane"), device));
 }
 
+TEST(PinnedSchedules, WaitToOverwriteAnElementThatAnotherLaneReads) {
+  const Example example =
+      example_of("kernel k(inout x: f64[N], out y: f64[N]) { y = 2 * x; x = x + 1 }", {{"N", 9}});
+  EXPECT_TRUE(gives(run(example, Device("reference")),
+                    pinned(example, "block lanes=4 elements=4\ny: e:4=serial"), Device("sim")));
+}
+
 TEST(PinnedSchedules, OverrideOnlyWhatTheyState) {
   const Example example = laplacian(8);
   EXPECT_EQ(emit(pinned(example, "# nothing"), "cuda"), emit(example, "cuda"));
