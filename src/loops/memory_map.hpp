@@ -36,8 +36,7 @@ class MemoryMap {
   /// The value of a read of a table, which may vary with `lane`.
   Expr table_entry(Expr read, Expr lane);
   /// The same from a copy of the table that is cut into blocks, with so many entries along each axis and
-  /// zeros
-  /// beyond its edges. It suits a warp that takes one whole block.
+  /// zeros beyond its edges. It suits a warp that takes one whole block.
   Expr blocked_table_entry(Tensor table, const Exprs& subscripts, const std::vector<i64>& block);
   Tensor table_array(Tensor table, bool is_uniform);
   bool is_by_value(passes::Storage storage) const;

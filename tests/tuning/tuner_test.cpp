@@ -36,6 +36,14 @@ std::vector<Outcome> outcomes(const TuneReport::Launch& launch) {
   return all;
 }
 
+database::Entry entry_for_lift() {
+  return {.key = Elaborated(lift).key(),
+          .contractions = Elaborated(lift).contractions(),
+          .target = sim.target(),
+          .device = sim.name(),
+          .recipes = {{.registers = 77}}};
+}
+
 TuneOptions unhurried() { return {.budget_seconds = 1e6}; }
 
 using Tuner = TuningTest;
@@ -94,11 +102,7 @@ TEST_F(Tuner, KeepsTheBestSoFarWhenStopped) {
 }
 
 TEST_F(Tuner, KeepsAnEntryWhenThereIsNothingToTime) {
-  entries.store({.key = Elaborated(lift).key(),
-                 .contractions = Elaborated(lift).contractions(),
-                 .target = sim.target(),
-                 .device = sim.name(),
-                 .recipes = {{.registers = 77}}});
+  entries.store(entry_for_lift());
   const TuneReport report = tune::tune(with_caps(compile(lift).kernel()), {{"E", 0}}, sim, unhurried());
   EXPECT_FALSE(report.is_stored);
   EXPECT_EQ(report.launches.size(), 0);
@@ -114,11 +118,7 @@ TEST_F(Tuner, StoresNothingForALibraryCall) {
 }
 
 TEST_F(Tuner, TriesTheKnownRecipeFirst) {
-  entries.store({.key = Elaborated(lift).key(),
-                 .contractions = Elaborated(lift).contractions(),
-                 .target = sim.target(),
-                 .device = sim.name(),
-                 .recipes = {{.registers = 77}}});
+  entries.store(entry_for_lift());
   const TuneReport report = tune::tune(with_caps(compile(lift).kernel()), {{"E", 9}}, sim, unhurried());
   EXPECT_EQ(report.launches.at(0).candidates.at(1).recipe, "registers=77");
   EXPECT_EQ(entries.own_entries().size(), 1);
