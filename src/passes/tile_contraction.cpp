@@ -139,10 +139,24 @@ class Tiler {
     const Expr body = substitute(value, {part.tile(), term_, index},
                                  {tile, term, interleaved(index, depth, copies)}, less(term, term_->extent));
     hoister_.name = "packed";
-    return read(
-        hoister_.hoist(body, {tile, step, index, within}, Purpose::Operand)->tensor,
-        {part.tile_within(grid), floor_div(term_, depth),
-         interleaved(grid.flat_index_at(panel.own, offsets), copies, depth), mod(term_, within->extent)});
+    const Exprs variables{tile, step, index, within};
+    const Exprs at{part.tile_within(grid), floor_div(term_, depth),
+                   interleaved(grid.flat_index_at(panel.own, offsets), copies, depth),
+                   mod(term_, within->extent)};
+    if (panel.own.size() > 1 || has_known_extent(panel.own[0]))
+      return read(hoister_.hoist(body, variables, Purpose::Operand)->tensor, at);
+
+    // A side that turns out to be narrower than a tile must not swell to one. The tile's surplus rows, whose
+    // sums are never stored, then read on into the next terms.
+    const i64 unit = copies > 1 ? copies * depth : 1;
+    const Expr width =
+        make(Op::Min, graph::ceil_div(make(Op::Max, panel.own[0]->extent, graph_.integer(1)), unit) * unit,
+             index->extent);
+    const Expr place = graph_.index((step->extent * width + index->extent) * depth);
+    const Exprs parts = unflatten(place, {step->extent, width, within->extent});
+    const Expr narrow = substitute(body, {step, index, within}, parts, less(parts[0], step->extent));
+    return read(hoister_.hoist(narrow, {tile, place}, Purpose::Operand)->tensor,
+                {at[0], (at[1] * width + at[2]) * depth + at[3]});
   }
 
   const Contraction& contraction_;
