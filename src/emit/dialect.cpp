@@ -13,7 +13,6 @@ template <int to_offset, i64 from_offset, class T> __device__ inline void fetch(
                :: "r"(u32(__cvta_generic_to_shared(to))), "n"(to_offset * int(sizeof(T))), "l"(from + (from_offset - near)),
                   "n"(int(near) * int(sizeof(T))), "n"(sizeof(T)), "r"(int(wanted)) : "memory");
 }
-__device__ inline void prefetch(const void* p) { asm volatile("prefetch.global.L2 [%0];" :: "l"(p)); }
 __device__ inline void commit() { asm volatile("cp.async.commit_group;" ::: "memory"); }
 template <int pending> __device__ inline void await() { asm volatile("cp.async.wait_group %0;" :: "n"(pending) : "memory"); }
 __device__ inline void mma(f64 a, f64 b, f64& c0, f64& c1) {
@@ -31,7 +30,6 @@ __device__ inline void mma(f64 a0, f64 a1, f64 b, f64& c0, f64& c1, f64& c2, f64
     .block = "blockIdx.x",
     .block_end = "gridDim.x",
     .barrier = "__syncthreads();",
-    .prefetch = "prefetch",
 };
 
 // `local` is not restrict: compilers would hoist all coefficients out of the loops, and spill them.
@@ -102,7 +100,6 @@ template <class V> INLINE V fused(V a, V b, V c) {
         R"(extern "C" void {name}(void* const* operands, i64 first_block, i64 end_block, char* local))",
     .block = "first_block",
     .block_end = "end_block",
-    .prefetch = "__builtin_prefetch",
     .math_prefix = "__builtin_",
 };
 

@@ -20,7 +20,6 @@ struct Dialect {
   std::string_view block;
   std::string_view block_end;
   std::string_view barrier;
-  std::string_view prefetch;
   /// What precedes the name of a function of C's math library.
   std::string_view math_prefix;
 

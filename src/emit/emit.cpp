@@ -289,7 +289,7 @@ class Printer {
       case Kind::Assign: return line("{} = {};", text(it, 0), text(it, 1));
       case Kind::Load: return print_load(it);
       case Kind::Store: return print_store(it);
-      case Kind::Prefetch: return line("{}(&{});", dialect_.prefetch, entry(it, text(it, 0)));
+      case Kind::Prefetch: return line("__builtin_prefetch(&{});", entry(it, text(it, 0)));
       case Kind::For:
         return print_block(fmt::format("for ({0} {1} = {2}; {1} < {3}; ++{1})", type_name(result),
                                        name_result(it), text(it, 0), text(it, 1)),

@@ -104,10 +104,9 @@ class Lowering {
   }
 
   // Blocks with the same elements are neighbours, so that what they all read comes from the cache.
-  Elements work_of_block(Expr block, Exprs* variables = nullptr) {
+  Elements work_of_block(Expr block) {
     const Expr group = graph_.index(ceil_div(volume(graph_, batch_), schedule_.elements)),
                part = graph_.index(graph_.integer(parts_));
-    if (variables != nullptr) *variables = {parts_ == 1 ? block : group, part};
     if (parts_ == 1) return elements_of(block);
     builder_.alias(group, floor_div(block, parts_));
     builder_.alias(part, mod(block, part->extent));
@@ -134,11 +133,10 @@ class Lowering {
     constexpr i64 most = i64{1} << 30;
     const Expr first = variable(graph_.index_within({0, most}), Kind::Block);
     const Expr stride = variable(graph_.index_within({1, most}), Kind::BlockEnd);
-    Exprs work;
     const auto in_turn = [&](Expr turn) {
       const Expr block = graph_.index(blocks);
       builder_.alias(block, first + turn * stride);
-      Elements elements = work_of_block(block, &work);
+      Elements elements = work_of_block(block);
       elements.buffer = mod(turn, graph_.integer(schedule_.buffers));
       return elements;
     };
@@ -159,16 +157,7 @@ class Lowering {
       if (lead > 0) builder_.emit({.kind = Kind::Await, .immediate = lead - 1});
       builder_.emit({.kind = has_local_arrays_ ? Kind::Barrier : Kind::Fence});
       if (lead > 0) fetch(turn + lead);
-      const Elements elements = in_turn(turn);
-      Body body = builder_.capture([&] { steps_.write(elements, thread); });
-      if (schedule_.prefetch_bytes > 0)
-        builder_.when(less(turn + 1, turns), [&, now = work] {
-          in_turn(turn + 1);
-          prefetch_with_threads(builder_, function_, steps_.global_accesses, now, work, thread,
-                                target_.cache_line_bytes);
-          return Exprs{};
-        });
-      builder_.append(std::move(body));
+      steps_.write(in_turn(turn), thread);
     };
     Body loop = builder_.capture([&] { builder_.loop(turn, graph_.integer(0), turns, take_turn); });
     Body invariants = take_invariant_loads(loop.back(), function_);

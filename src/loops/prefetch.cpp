@@ -28,8 +28,7 @@ struct Stream {
   i64 length() const { return span.high - span.low + 1; }
 };
 
-std::vector<Stream> find_streams(const Builder& builder, const std::vector<Address>& accesses,
-                                 const Exprs& element) {
+std::vector<Stream> find_streams(const Builder& builder, const std::vector<Address>& accesses, Expr element) {
   // Accesses that touch or nearly touch are one stream; those to far-apart slices of an array are not.
   constexpr i64 largest_gap = 1024;
   std::map<std::pair<int, Expr>, std::vector<graph::Interval>> spans;
@@ -37,7 +36,7 @@ std::vector<Stream> find_streams(const Builder& builder, const std::vector<Addre
     graph::Linear start = graph::Linear::of(place), within{.offset = std::exchange(start.offset, 0)};
     const auto is_local = [&](const graph::Linear::Term& term) {
       return std::ranges::any_of(term.atom->variables, [&](Expr variable) {
-        return std::ranges::count(element, variable) == 0 && variable->range.low >= 0;
+        return variable != element && variable->range.low >= 0;
       });
     };
     std::ranges::copy_if(start.terms, std::back_inserter(within.terms), is_local);
@@ -46,7 +45,7 @@ std::vector<Stream> find_streams(const Builder& builder, const std::vector<Addre
     const graph::Interval span = within.build(*place->graph)->range;
     const bool is_short = span.within(-(i64{1} << 40), i64{1} << 40) &&
                           (span.high - span.low) * size_of(array->type) < longest_stream_bytes;
-    if (depends_on(first, element[0]) && is_short) spans[{builder.buffer_of(array), first}].push_back(span);
+    if (depends_on(first, element) && is_short) spans[{builder.buffer_of(array), first}].push_back(span);
   }
   std::vector<Stream> streams;
   for (auto& [key, parts] : spans) {
@@ -183,7 +182,7 @@ class Spreader {
 
 void append_with_prefetches(Builder& builder, const Function& function, Body body,
                             const std::vector<Address>& accesses, const PrefetchWindow& window) {
-  const std::vector<Stream> streams = find_streams(builder, accesses, {window.element});
+  const std::vector<Stream> streams = find_streams(builder, accesses, window.element);
   double bytes = 0;
   for (const Stream& stream : streams)
     bytes += static_cast<double>(stream.length() * size_of(function.buffers[stream.buffer].type));
@@ -210,21 +209,6 @@ void append_with_prefetches(Builder& builder, const Function& function, Body bod
         .spread(body, 1);
   }
   builder.append(std::move(body));
-}
-
-void prefetch_with_threads(Builder& builder, const Function& function, const std::vector<Address>& accesses,
-                           const Exprs& variables, const Exprs& next, Expr thread, int line_bytes) {
-  for (const Stream& stream : find_streams(builder, accesses, variables)) {
-    const Buffer& buffer = function.buffers[stream.buffer];
-    const i64 line_entries = line_bytes / size_of(buffer.type),
-              lines = ceil_div(stream.length(), line_entries);
-    for (i64 first = 0; first < lines && !buffer.written && !stream.start->reads; first += function.threads) {
-      const Expr line = make(Op::Min, thread + first, thread->graph->integer(lines - 1));
-      const Value place = builder.value_as(
-          substitute(stream.start, variables, next) + line * line_entries + stream.span.low, Type::I64);
-      builder.emit({.kind = Kind::Prefetch, .arguments = {place}, .buffer = stream.buffer});
-    }
-  }
 }
 
 }  // namespace ricci::loops

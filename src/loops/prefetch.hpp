@@ -16,9 +16,4 @@ struct PrefetchWindow {
 void append_with_prefetches(Builder& builder, const Function& function, Body body,
                             const std::vector<Address>& accesses, const PrefetchWindow& window);
 
-/// GPU: the block's threads bring to the cache what these accesses will read when `variables` have `next`
-/// values.
-void prefetch_with_threads(Builder& builder, const Function& function, const std::vector<Address>& accesses,
-                           const Exprs& variables, const Exprs& next, Expr thread, int line_bytes);
-
 }  // namespace ricci::loops

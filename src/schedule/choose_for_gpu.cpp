@@ -59,8 +59,7 @@ Schedule choose_for_gpu(const passes::Kernel& original, const Target& target, co
   Schedule schedule = style(kernel, target, recipe, most_elements);
 
   if (recipe.pipeline > Recipe::Off && has_elements) schedule.buffers = recipe.pipeline - Recipe::Off;
-  if (schedule.buffers > 1 && !recipe.copies_inputs())
-    std::tie(schedule.buffers, schedule.prefetch_bytes) = std::pair(1, 1);
+  if (!recipe.copies_inputs()) schedule.buffers = std::min(schedule.buffers, 1);
   for (Stage& stage : schedule.stages)
     if (schedule.buffers > 1 && why_not_ahead(stage.tensor, kernel, target).empty()) {
       stage = in_memory_order(stage.tensor, schedule);

@@ -97,7 +97,7 @@ double estimated_cycles(const Schedule& schedule, const Arrangement& arrangement
   const double blocks = std::min(
       {most_blocks, std::floor(target.multiprocessor_registers / threads / registers),
        std::floor(target.local_bytes / std::max(static_cast<double>(arrangement.local_bytes), 1.0))});
-  const bool hides_memory = schedule.buffers > 1 || schedule.prefetch_bytes > 0;
+  const bool hides_memory = schedule.buffers > 1;
   const double waiting =
       warps_for_half_speed / (hides_memory ? 2 : 1) / (blocks * threads / target.warp_lanes);
   const double spilling = wanted_registers / registers;

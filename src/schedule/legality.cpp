@@ -20,8 +20,7 @@ std::string why_not_on_gpu(const Schedule& schedule, const Target& target) {
   if (schedule.lanes > target.max_block_threads)
     return fmt::format("lanes is {}, but a block has at most {} threads", schedule.lanes,
                        target.max_block_threads);
-  if (schedule.prefetch_bytes > 0 && schedule.buffers == 0)
-    return "a GPU can prefetch only in a block with buffers, which persists";
+  if (schedule.prefetch_bytes > 0) return "prefetch is for CPUs";
   if (const int most = blocks_with_registers(0, schedule.lanes, target); schedule.resident_blocks > most)
     return fmt::format("resident is {}, but a multiprocessor holds at most {} such blocks",
                        schedule.resident_blocks, most);

@@ -38,8 +38,7 @@ struct Schedule {
   int lanes = 1;
   /// The elements that a block takes at once: a multiple of those that each layout's digits cover.
   int elements = 1;
-  /// How many bytes of prefetches are under way ahead of their use; 0 for none. For a GPU any other
-  /// number means all of a persistent block's next turn.
+  /// CPU: how many bytes of prefetches are under way ahead of their use; 0 for none.
   int prefetch_bytes = 0;
   /// GPU: how many blocks should fit a multiprocessor at once; 0 leaves that to the vendor's compiler.
   int resident_blocks = 0;

@@ -193,7 +193,7 @@ TEST(PinnedSchedules, AreRefusedWithTheLineAndTheReason) {
       {"cuda", "block lanes=0", "from 1 to"},
       {"cuda", "block lanes=1025", "at most 1024 threads"},
       {"cuda", "block lanes=1024 resident=3", "holds at most 2"},
-      {"cuda", "block prefetch=64", "with buffers"},
+      {"cuda", "block prefetch=64", "for CPUs"},
       {"cuda", "nothing:", "there is no stage 'nothing'"},
       {"cuda", "us: i1:8=warp", "neither a digit"},
       {"cuda", "us: i1:8=lane i2:7=lane i3:8=register", "digits of i2 cover 7 of its 8"},
