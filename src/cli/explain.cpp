@@ -87,7 +87,7 @@ Json to_json(const Explanation& explanation) {
 
 bool is_present(const std::string& name) {
   const Target target = Target::parse(name);
-  if (target.kind != Target::Kind::Cuda) return target.runs_on_this_processor();
+  if (!target.is_accelerator()) return target.runs_on_this_processor();
   const Device best = Device::list().front();
   return !best.is_host() && (name == "cuda" || name == best.target());
 }

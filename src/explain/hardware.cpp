@@ -7,27 +7,11 @@ namespace {
 
 int capability_of(const Target& target) { return std::stoi(target.architecture.substr(3)); }
 
-struct Multiprocessor {
-  int warps = 0;
-  int blocks = 0;
-};
-
-Multiprocessor multiprocessor_of(int capability) {
-  // clang-format off
-  switch (capability) {
-    case 75: return {32, 16};
-    case 86: case 87: return {48, 16};
-    case 89: case 110: case 120: case 121: return {48, 24};
-    default: return {64, 32};
-  }
-  // clang-format on
-}
-
 void add_occupancy(Explanation::Resources& resources, const runtime::Launch& launch, const Target& target) {
   // Each quarter of a multiprocessor has registers of its own, and gives a warp whole units of them.
   constexpr i64 quarters = 4, register_unit = 256, shared_unit = 128;
   const int capability = capability_of(target);
-  const auto [most_warps, most_blocks] = multiprocessor_of(capability);
+  const int most_warps = target.multiprocessor_warps, most_blocks = target.multiprocessor_blocks;
   const i64 reserved = capability >= 80 ? 1024 : 0, warps = ceil_div(launch.threads, target.warp_lanes);
   const i64 registers = round_up(i64{std::max(resources.registers, 1)} * target.warp_lanes, register_unit);
   const std::pair<i64, const char*> limits[] = {

@@ -99,7 +99,7 @@ class Backend {
 
   const Target& target() const { return target_; }
   int index() const { return index_; }
-  bool is_host() const { return target_.kind != Target::Kind::Cuda; }
+  bool is_host() const { return !target_.is_accelerator(); }
 
   virtual const std::string& name() const = 0;
   virtual i64 cache_bytes() const = 0;

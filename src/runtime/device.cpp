@@ -61,7 +61,7 @@ Device Device::host() {
   static const Device device = [] {
     const std::string chosen = runtime::environment("RICCI_TARGET");
     const Target target = Target::parse(chosen.empty() ? "cpu" : chosen);
-    const bool is_host = target.kind != Target::Kind::Cuda && target.runs_on_this_processor();
+    const bool is_host = !target.is_accelerator() && target.runs_on_this_processor();
     return Device(is_host ? target.name() : "cpu");
   }();
   return device;

@@ -10,7 +10,8 @@ namespace ricci {
 namespace {
 
 constexpr int kib = 1024;
-constexpr auto kind_names = std::to_array<std::string_view>({"cpu", "cuda", "sim", "reference"});
+constexpr auto kind_names =
+    std::to_array<std::string_view>({"cpu", "cuda", "hip", "opencl", "sim", "reference"});
 
 struct VectorUnit {
   std::string_view architecture;
@@ -61,6 +62,22 @@ int shared_bytes(int capability) {
   // clang-format on
 }
 
+struct Multiprocessor {
+  int warps = 0;
+  int blocks = 0;
+};
+
+Multiprocessor multiprocessor_of(int capability) {
+  // clang-format off
+  switch (capability) {
+    case 75: return {32, 16};
+    case 86: case 87: return {48, 16};
+    case 89: case 110: case 120: case 121: return {48, 24};
+    default: return {64, 32};
+  }
+  // clang-format on
+}
+
 /// Other cards run these instructions no faster than their few FP64 units.
 std::vector<MmaAtom> atoms_of(int capability) {
   if (capability == 80) return {{8, 8, 4}};
@@ -80,6 +97,9 @@ Target cuda(std::string_view architecture) {
           .warp_lanes = 32,
           .max_block_threads = 1024,
           .multiprocessor_registers = 65536,
+          .thread_registers = 255,
+          .multiprocessor_warps = multiprocessor_of(capability).warps,
+          .multiprocessor_blocks = multiprocessor_of(capability).blocks,
           .shared_banks = 32,
           .parameter_bytes = 4096,
           .copies_asynchronously = capability >= 80,
@@ -87,13 +107,37 @@ Target cuda(std::string_view architecture) {
           .local_bytes = shared_bytes(capability)};
 }
 
+/// A compute unit of CDNA 2 or 3 has four SIMDs, each with 8 waves and 512 registers for each of their lanes.
+/// Any other architecture gets what they all have.
+Target hip(std::string_view architecture) {
+  const bool is_name = architecture.starts_with("gfx") && architecture.size() >= 6 &&
+                       architecture.size() <= 7 &&
+                       architecture.find_first_not_of("0123456789abcdef", 3) == architecture.npos;
+  if (!is_name) fail("unknown HIP architecture '{}': use one such as gfx90a or gfx942", architecture);
+  const bool is_cdna =
+      architecture == "gfx90a" || architecture.starts_with("gfx94") || architecture == "gfx950";
+  const bool is_rdna = architecture.size() == 7;
+  return {.kind = Target::Kind::Hip,
+          .architecture = std::string(architecture),
+          .cache_line_bytes = is_cdna ? 128 : 64,
+          .warp_lanes = is_rdna ? 32 : 64,
+          .max_block_threads = 1024,
+          .multiprocessor_registers = is_cdna ? 131072 : 65536,
+          .thread_registers = is_cdna ? 512 : 256,
+          .multiprocessor_warps = 32,
+          .multiprocessor_blocks = 16,
+          .shared_banks = 32,
+          .parameter_bytes = 4096,
+          .atoms = is_cdna ? std::vector<MmaAtom>{{16, 16, 4, true}} : std::vector<MmaAtom>{},
+          .local_bytes = 64 * kib};
+}
+
 Target simulator(std::string_view lanes) {
   if (lanes != "32" && lanes != "64") fail("sim has warps of 32 or 64 lanes, not '{}'", lanes);
-  Target target = cuda("sm_90");
+  Target target = lanes == "32" ? cuda("sm_90") : hip("gfx90a");
   target.kind = Target::Kind::Sim;
   target.architecture = lanes;
-  target.warp_lanes = lanes == "32" ? 32 : 64;
-  if (target.warp_lanes != 32) target.atoms.clear();
+  if (lanes == "64") target.atoms.clear();
   return target;
 }
 
@@ -111,6 +155,7 @@ Target Target::parse(std::string_view text) {
   const std::string_view architecture = text.substr(std::min(kind.size() + 1, text.size()));
   if (kind == "cpu") return cpu(architecture);
   if (kind == "cuda") return cuda(architecture.empty() ? "sm_90" : architecture);
+  if (kind == "hip") return hip(architecture.empty() ? "gfx90a" : architecture);
   if (kind == "sim") return simulator(architecture.empty() ? "32" : architecture);
   if (text == "reference") return {.kind = Kind::Reference};
   fail("unknown target '{}': use cpu, cuda, sim or reference", text);

@@ -7,21 +7,25 @@
 namespace ricci {
 
 /// A tensor-core instruction on f64: a warp adds a `rows` x `depth` matrix times a `depth` x `columns` one to
-/// its accumulators. Lane g * depth + q gives entries (g, q) of the first and (q, g) of the second, and holds
-/// columns / depth adjacent sums of row g. Where there are more rows than values of g, each lane does that
-/// for several.
+/// its accumulators. Lane (g, q) gives entries (g, q) of the first and (q, g) of the second, and holds
+/// columns / depth sums of row g. Where there are more rows than values of g, each lane does that for
+/// several.
 struct MmaAtom {
   int rows = 0;
   int columns = 0;
   int depth = 0;
+  /// Then the lane's number is q * rows + g, and its sums lie `depth` columns apart. Otherwise it is g *
+  /// depth + q, and they are adjacent.
+  bool has_rows_fastest = false;
 };
 
 /// What the compiler knows about the machine that it generates code for.
 struct Target {
-  enum class Kind { Cpu, Cuda, Sim, Reference };
+  enum class Kind { Cpu, Cuda, Hip, OpenCl, Sim, Reference };
 
   Kind kind = Kind::Cpu;
-  /// "avx512", "avx2", "sse2" or "neon" for a CPU; "sm_90" and the like for CUDA; the warp width for `sim`.
+  /// "avx512", "avx2", "sse2" or "neon" for a CPU; "sm_90" and the like for CUDA, and "gfx90a" for HIP; the
+  /// warp width for `sim`.
   std::string architecture;
 
   int vector_bytes = 0;  ///< CPU
@@ -31,7 +35,10 @@ struct Target {
 
   int warp_lanes = 0;  ///< GPU
   int max_block_threads = 0;
-  int multiprocessor_registers = 0;
+  int multiprocessor_registers = 0;  ///< each four bytes wide
+  int thread_registers = 0;
+  int multiprocessor_warps = 0;
+  int multiprocessor_blocks = 0;
   int shared_banks = 0;  ///< each four bytes wide
   int parameter_bytes = 0;
   bool copies_asynchronously = false;  ///< from global to shared memory
@@ -45,13 +52,15 @@ struct Target {
   bool (*has_blas)() = nullptr;
 
   /// Whether kernels run as blocks of threads.
-  bool is_gpu() const { return kind == Kind::Cuda || kind == Kind::Sim; }
+  bool is_gpu() const { return is_accelerator() || kind == Kind::Sim; }
+  /// Whether the device has memory of its own, and works while the host goes on.
+  bool is_accelerator() const { return kind == Kind::Cuda || kind == Kind::Hip || kind == Kind::OpenCl; }
   std::string name() const;
   /// False for a CPU target whose instructions this processor lacks.
   bool runs_on_this_processor() const;
 
   /// Reads "cpu", "cpu:avx2", "cuda:sm_90", "sim:64", "reference" and the like. It needs no device: a bare
-  /// "cpu" is this processor, and a bare "cuda" is sm_90.
+  /// "cpu" is this processor, a bare "cuda" is sm_90, and a bare "hip" is gfx90a.
   static Target parse(std::string_view text);
 };
 

@@ -53,7 +53,7 @@ Sizes sizes_to_time(const runtime::Request& request, const runtime::Plan& plan, 
   const double enough_bytes = std::min(cache_multiple * static_cast<double>(device.cache_bytes()),
                                        static_cast<double>(device.memory_bytes()) / 16);
   const Target::Kind kind = device.backend().target().kind;
-  const double enough_work = kind == Target::Kind::Cuda  ? 1e11
+  const double enough_work = !device.is_host()           ? 1e11
                              : kind == Target::Kind::Cpu ? 1e9 * device.threads()
                                                          : 1e5;
   constexpr i64 largest = i64{1} << 28;
