@@ -3,6 +3,7 @@
 #include <omp.h>
 
 #include "runtime/cache.hpp"
+#include "runtime/compiler_process.hpp"
 #include "runtime/system.hpp"
 #include "support/fail.hpp"
 
@@ -29,25 +30,9 @@ std::vector<std::string> options_for(const Target& target) {
 }
 
 std::string compile(const std::string& source, std::vector<std::string> command) {
-  constexpr std::size_t longest_log = 4000;
-  const std::string chosen = environment("RICCI_CXX"), compiler = chosen.empty() ? "c++" : chosen;
-  const TemporaryFolder folder;
-  const auto input = folder.path() / "kernel.cpp", output = folder.path() / "kernel.so",
-             log = folder.path() / "log";
-  PendingFile(input, {source}, PendingFile::Access::Private).publish();
-  command.insert(command.begin(), {compiler, input, "-o", output});
-
-  int status = 0;
-  try {
-    status = run_program(command, log, log);
-  } catch (const Error& error) {
-    fail("{}; a kernel that is not in the cache needs a C++ compiler, which RICCI_CXX can name",
-         error.what());
-  }
-  if (status != 0 || !exists(output))
-    fail("{} did not build the kernel (exit status {}):\n{}", compiler, status,
-         read_file(log).substr(0, longest_log));
-  return read_file(output);
+  const std::string chosen = environment("RICCI_CXX");
+  command.insert(command.begin(), chosen.empty() ? "c++" : chosen);
+  return run_compiler(command, source, "RICCI_CXX").image;
 }
 
 SharedLibrary open_library(const Cache& cache, const std::string& name,

@@ -1,5 +1,5 @@
 #include "runtime/blas.hpp"
-#include "runtime/cuda_toolkit.hpp"
+#include "runtime/toolkit.hpp"
 #include "support/fail.hpp"
 
 namespace ricci::runtime {
@@ -20,7 +20,7 @@ struct Cublas {
 
 const Cublas& cublas() {
   static const Cublas functions = [] {
-    const std::optional<SharedLibrary> library = open_toolkit_library("libcublas", "libcublasLt");
+    const std::optional<SharedLibrary> library = cuda_toolkit.open("libcublas", "libcublasLt");
     if (!library) fail("libcublas.so is not installed");
     Cublas found{};
     library->find("cublasCreate_v2", found.create);

@@ -84,7 +84,7 @@ TEST_F(Caches, NvrtcBuildsAndReportsWithoutAGpu) {
   const test::ScopedVariable place("RICCI_CACHE_DIR", cache.folder());
   const Target target = Target::parse("cuda:sm_90");
   const std::string source = R"(extern "C" __global__ void twice(double* x) { x[threadIdx.x] *= 2; })";
-  const Cubin cubin = compile_cubin(source, target);
+  const Binary cubin = compile_cubin(source, target);
   EXPECT_TRUE(cubin.image.starts_with("\177ELF"));
   EXPECT_TRUE(test::contains(cubin.log, "0 bytes spill stores"));
   EXPECT_EQ(cached_cubin(source, target), cubin.image);

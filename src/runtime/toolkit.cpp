@@ -1,4 +1,4 @@
-#include "runtime/cuda_toolkit.hpp"
+#include "runtime/toolkit.hpp"
 
 #include "support/fail.hpp"
 
@@ -8,14 +8,14 @@ namespace {
 namespace fs = std::filesystem;
 
 /// An empty path stands for the loader's own search.
-std::vector<fs::path> library_folders() {
+std::vector<fs::path> library_folders(const Toolkit& toolkit) {
   std::vector<fs::path> folders;
   const auto add_toolkit = [&](const fs::path& root) {
     if (!root.empty()) folders.insert(folders.end(), {root / "lib64", root / "lib"});
   };
-  add_toolkit(environment("CUDA_HOME"));
+  add_toolkit(environment(toolkit.variable));
   folders.emplace_back();
-  add_toolkit("/usr/local/cuda");
+  add_toolkit(toolkit.usual_folder);
   return folders;
 }
 
@@ -27,11 +27,15 @@ void preload(const fs::path& folder, const std::string& prefix) {
 
 }  // namespace
 
-std::optional<SharedLibrary> open_toolkit_library(const std::string& name, const std::string& companion) {
-  for (const fs::path& folder : library_folders()) {
-    for (const char* suffix : {".so.13", ".so.12", ".so"}) {
+constinit const Toolkit cuda_toolkit{"CUDA_HOME", "/usr/local/cuda", {".so.13", ".so.12", ".so"}};
+// ROCm 6 changed structures and the numbers of attributes, so a library of unknown version will not do.
+constinit const Toolkit rocm{"ROCM_PATH", "/opt/rocm", {".so.7", ".so.6"}};
+
+std::optional<SharedLibrary> Toolkit::open(const std::string& name, const std::string& companion) const {
+  for (const fs::path& folder : library_folders(*this)) {
+    for (const char* suffix : suffixes) {
       try {
-        preload(folder, companion + suffix);
+        if (!companion.empty()) preload(folder, companion + suffix);
         SharedLibrary library(folder / (name + suffix));
         library.pin();
         return library;

@@ -1,0 +1,111 @@
+#include "runtime/hip_compiler.hpp"
+
+#include <charconv>
+
+#include "runtime/cache.hpp"
+#include "runtime/toolkit.hpp"
+#include "support/fail.hpp"
+#include "support/scalar.hpp"
+
+namespace ricci::runtime {
+namespace {
+
+const Rtc& hiprtc() {
+  static const Rtc functions = [] {
+    const auto library = rocm.open("libhiprtc");
+    if (!library)
+      fail(
+          "a HIP kernel that is not in the cache needs libhiprtc.so of ROCm 6 or later: install it, or set "
+          "ROCM_PATH");
+    Rtc found{"hiprtc", "kernel.hip"};
+    found.find_in(*library, "hiprtc", "Code");
+    return found;
+  }();
+  return functions;
+}
+
+std::vector<std::string> options_for(const Target& target) {
+  return {"--offload-arch=" + target.architecture,
+          "-O3",
+          "-ffp-contract=off",
+          "-std=c++17",
+          "-Rpass-analysis=kernel-resource-usage",
+          "-fno-caret-diagnostics"};
+}
+
+constexpr CachedCompiler cached_hiprtc{options_for, compile_code_object, "hsaco"};
+
+bool succeeds(const std::vector<std::string>& command) try {
+  return run_program(command, "/dev/null", "/dev/null") == 0;
+} catch (const Error&) {
+  return false;
+}
+
+/// It stops at assembly, since the functions of ROCm's device library are not there to link.
+std::string remarks_of_clang(const std::string& source, const Target& target) {
+  std::vector<std::string> command = options_for(target);
+  command.insert(command.begin(),
+                 {amdgpu_clang(), "-x", "hip", "-nogpuinc", "-nogpulib", "--cuda-device-only", "-S"});
+  return Cache::from_environment().find_or_make(
+      Cache::name_for(source, command, target.architecture, "log"),
+      [&] { return run_compiler(command, source, "RICCI_CLANG").log; });
+}
+
+}  // namespace
+
+bool has_hiprtc() try {
+  hiprtc();
+  return true;
+} catch (const Error&) {
+  return false;
+}
+
+Binary compile_code_object(const std::string& source, const Target& target) {
+  return hiprtc().build(source, options_for(target), target);
+}
+
+std::string cached_code_object(const std::string& source, const Target& target) {
+  return cached_hiprtc.image(source, target);
+}
+
+std::string amdgpu_clang() {
+  if (std::string chosen = environment("RICCI_CLANG"); !chosen.empty()) return chosen;
+  static const std::string found = []() -> std::string {
+    // Older ones know neither gfx942 nor its remarks.
+    for (const char* name :
+         {"clang++", "clang++-22", "clang++-21", "clang++-20", "clang++-19", "clang++-18", "clang++-17"})
+      if (succeeds({name, "--target=amdgcn-amd-amdhsa", "-mcpu=gfx942", "-nogpulib", "-fsyntax-only", "-xc",
+                    "/dev/null"}))
+        return name;
+    return "";
+  }();
+  return found;
+}
+
+std::string cached_remarks(const std::string& source, const Target& target) {
+  return has_hiprtc() || amdgpu_clang().empty() ? cached_hiprtc.log(source, target)
+                                                : remarks_of_clang(source, target);
+}
+
+Resources resources_in_remarks(const std::string& function, std::string_view remarks) {
+  constexpr std::string_view heading = "Function Name: ";
+  const std::size_t start = remarks.find(fmt::format("{}{} ", heading, function));
+  if (start == remarks.npos) return {};
+  remarks = remarks.substr(start, remarks.find(heading, start + 1) - start);
+  const auto number_after = [&](std::string_view words) {
+    int number = 0;
+    if (const std::size_t at = remarks.find(words); at != remarks.npos)
+      std::from_chars(remarks.data() + at + words.size(), remarks.data() + remarks.size(), number);
+    return number;
+  };
+  // The accumulators begin at a multiple of four. Scalar registers spill into vector ones, which costs
+  // little.
+  const int vectors = number_after(" VGPRs: "), accumulators = number_after(" AGPRs: ");
+  const int stack_bytes = number_after("ScratchSize [bytes/lane]: ");
+  // A spill into an accumulator is counted too, but takes no stack.
+  return {accumulators == 0 ? vectors : static_cast<int>(round_up(vectors, 4)) + accumulators,
+          std::min(4 * number_after("VGPRs Spill: "), stack_bytes), stack_bytes,
+          number_after("LDS Size [bytes/block]: ")};
+}
+
+}  // namespace ricci::runtime
