@@ -7,7 +7,6 @@
 #include "explain/launches.hpp"
 #include "explain/stopwatch.hpp"
 #include "runtime/binding.hpp"
-#include "runtime/nvrtc.hpp"
 #include "support/fail.hpp"
 #include "timing/limits.hpp"
 #include "tune/sizes.hpp"
@@ -18,15 +17,17 @@ namespace {
 using runtime::Request;
 
 void add_resources(Explanation& explanation, const runtime::Plan& plan, const Target& target) {
-  if (!runtime::has_nvrtc()) {
-    explanation.notes.emplace_back("Registers, spills and occupancy need libnvrtc.so, which was not found.");
+  if (const std::string missing = runtime::ResourceReport::missing_compiler(target); !missing.empty()) {
+    explanation.notes.push_back(
+        fmt::format("Registers, spills and occupancy need {}, which was not found.", missing));
     return;
   }
-  const std::string log = runtime::cached_log(plan.source, target);
+  const runtime::ResourceReport report(plan.source, target);
   for (Explanation::Launch& launch : explanation.launches)
     if (!launch.is_library_call)
-      launch.resources = analysis::resources_of(
-          *std::ranges::find(plan.launches, launch.name, &runtime::Launch::function), log, target);
+      launch.resources =
+          analysis::resources_of(*std::ranges::find(plan.launches, launch.name, &runtime::Launch::function),
+                                 report.of(launch.name), target);
 }
 
 void add_origin(Explanation& explanation, const pipeline::Compilation& compilation) {
@@ -102,7 +103,7 @@ Explanation analyse(const Kernel& kernel, Arguments arguments, const Target& tar
   result.source = compilation.plan.source;
   for (Explanation::Launch& launch : result.launches)
     if (!target.is_gpu()) launch.threads = 0;
-  if (target.kind == Target::Kind::Cuda) add_resources(result, compilation.plan, target);
+  if (runtime::ResourceReport::exists_for(target)) add_resources(result, compilation.plan, target);
   add_caveats(result, request);
   if (device)
     add_measurements(result, kernel, request, compilation, sizes, *device);

@@ -1,8 +1,9 @@
-// What NVIDIA publishes about its architectures, and what its assembler reports about a function.
+// What the vendors publish about their GPUs, and what their compilers report about a function.
 #pragma once
 
 #include "ricci/explain.hpp"
 #include "runtime/plan.hpp"
+#include "runtime/resources.hpp"
 #include "target/target.hpp"
 
 namespace ricci::analysis {
@@ -15,8 +16,7 @@ struct Card {
 /// The best-known card of the target's architecture, if that is made for f64.
 std::optional<Card> nominal_card(const Target& target);
 
-/// From ptxas's log.
-Explanation::Resources resources_of(const runtime::Launch& launch, const std::string& log,
+Explanation::Resources resources_of(const runtime::Launch& launch, const runtime::Resources& given,
                                     const Target& target);
 
 }  // namespace ricci::analysis

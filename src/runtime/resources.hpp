@@ -18,7 +18,10 @@ struct Resources {
 
 class ResourceReport {
  public:
-  /// Why this machine can make no report for a CUDA or HIP target, as in "libnvrtc.so". Empty if it can.
+  static bool exists_for(const Target& target) {
+    return target.kind == Target::Kind::Cuda || target.kind == Target::Kind::Hip;
+  }
+  /// What this machine lacks to make the report, such as "libnvrtc.so". Empty if it lacks nothing.
   static std::string missing_compiler(const Target& target);
 
   /// Compiles the source, unless the cache has its report.

@@ -6,7 +6,7 @@
 #include <future>
 
 #include "emit/emit.hpp"
-#include "runtime/nvrtc.hpp"
+#include "runtime/resources.hpp"
 #include "schedule/text.hpp"
 #include "support/fail.hpp"
 #include "tune/finals.hpp"
@@ -158,11 +158,11 @@ void Search::prune_repeats(std::size_t trial, const pipeline::Compilation& compi
 
 void Search::note_resources(std::size_t trial, const runtime::Plan& plan) {
   const Target& target = device_.backend().target();
-  if (target.kind != Target::Kind::Cuda || plan.launches.empty()) return;
-  const std::string log = runtime::cached_log(plan.source, target);
+  if (!runtime::ResourceReport::exists_for(target) || plan.launches.empty()) return;
+  const runtime::ResourceReport report(plan.source, target);
   for (const std::size_t launch : open_launches(trial)) {
     Candidate& candidate = records_[launch].candidates[trial];
-    const runtime::Resources resources = runtime::resources_of(records_[launch].name, log);
+    const runtime::Resources resources = report.of(records_[launch].name);
     candidate.registers = resources.registers;
     candidate.spill_bytes = resources.spill_bytes;
   }

@@ -118,7 +118,7 @@ ptxas info    : Used 100 registers, used 1 barriers
 )";
   const auto of = [&](const char* function, int threads, int bytes) {
     const auto r = analysis::resources_of({.function = function, .threads = threads, .local_bytes = bytes},
-                                          log, Target::parse("cuda:sm_90"));
+                                          runtime::resources_of(function, log), Target::parse("cuda:sm_90"));
     return std::tuple(r.spill_bytes, r.resident_blocks, r.occupancy, r.limiter);
   };
   EXPECT_EQ(of("k1", 128, 0), std::tuple(16, 4, 0.25, "registers"));
