@@ -32,6 +32,52 @@ __device__ inline void mma(f64 a0, f64 a1, f64 b, f64& c0, f64& c1, f64& c2, f64
     .barrier = "__syncthreads();",
 };
 
+// Attributes and builtins are spelt out, so that plain clang and hiprtc read it alike. The functions that
+// have no instruction come from ROCm's device library. An MFMA's sums run down its columns, so it gets the
+// transposed product.
+constexpr Dialect hip{
+    .prelude = R"(#define DEVICE static inline __attribute__((device, always_inline))
+#undef __grid_constant__
+#define __grid_constant__
+#define BOUNDS(threads, ...) amdgpu_flat_work_group_size(threads, threads), amdgpu_waves_per_eu(waves_on_simd(threads, ##__VA_ARGS__))
+constexpr int waves_on_simd(int threads, int blocks = 1) { return ((threads + 63) / 64 * blocks + 3) / 4; }
+template <class T, int count> struct table { T at[count]; };
+DEVICE f64 real_from_bits(i64 bits) { return __builtin_bit_cast(f64, bits); }
+DEVICE void report(i64* status, i64 code) { *(volatile i64*)status = code; }
+DEVICE void prefetch(const void*) {}
+DEVICE void barrier() {
+  __builtin_amdgcn_fence(__ATOMIC_RELEASE, "workgroup");
+  __builtin_amdgcn_s_barrier();
+  __builtin_amdgcn_fence(__ATOMIC_ACQUIRE, "workgroup");
+}
+template <class T> DEVICE void mma(T a, T b, T& c0, T& c1, T& c2, T& c3) {
+  typedef T sums __attribute__((ext_vector_type(4)));
+  const sums c = __builtin_amdgcn_mfma_f64_16x16x4f64(b, a, sums{c0, c1, c2, c3}, 0, 0, 0);
+  c0 = c[0], c1 = c[1], c2 = c[2], c3 = c[3];
+}
+#define MATH(name, for_f64, for_f32) template <class... T> DEVICE f64 math_##name(T... x) { return for_f64(x...); } \
+                                     template <class... T> DEVICE f32 math_##name##f(T... x) { return for_f32(x...); }
+#define BUILTIN(name) MATH(name, __builtin_##name, __builtin_##name##f)
+#define LIBRARY(name, doubles, floats) extern "C" __attribute__((device)) f64 __ocml_##name##_f64 doubles; \
+  extern "C" __attribute__((device)) f32 __ocml_##name##_f32 floats; MATH(name, __ocml_##name##_f64, __ocml_##name##_f32)
+#define UNARY(name) LIBRARY(name, (f64), (f32))
+#define BINARY(name) LIBRARY(name, (f64, f64), (f32, f32))
+BUILTIN(fma) BUILTIN(fabs) BUILTIN(sqrt) BUILTIN(floor) BUILTIN(ceil) BUILTIN(trunc) BUILTIN(rint) BUILTIN(copysign)
+UNARY(cbrt) UNARY(exp) UNARY(exp2) UNARY(expm1) UNARY(log) UNARY(log2) UNARY(log10) UNARY(log1p) UNARY(sin) UNARY(cos)
+UNARY(tan) UNARY(asin) UNARY(acos) UNARY(atan) UNARY(sinh) UNARY(cosh) UNARY(tanh) UNARY(asinh) UNARY(acosh)
+UNARY(atanh) UNARY(erf) UNARY(erfc) BINARY(pow) BINARY(atan2) BINARY(hypot) BINARY(fmod)
+)",
+    .signature = R"(extern "C" __attribute__((global, BOUNDS({bounds}))) void {name}({parameters}))",
+    .has_parameters = true,
+    .local_memory = "extern __attribute__((shared, aligned(64))) char local[];",
+    .thread = "__builtin_amdgcn_workitem_id_x()",
+    .block = "__builtin_amdgcn_workgroup_id_x()",
+    .block_end = "__builtin_amdgcn_grid_size_x() / __builtin_amdgcn_workgroup_size_x()",
+    .barrier = "barrier();",
+    .prefetch = "prefetch",
+    .math_prefix = "math_",
+};
+
 // `local` is not restrict: compilers would hoist all coefficients out of the loops, and spill them.
 // A vector of bools is a vector of integers, each 0 or -1.
 constexpr Dialect cpu{
@@ -105,6 +151,9 @@ template <class V> INLINE V fused(V a, V b, V c) {
 
 }  // namespace
 
-const Dialect& Dialect::of(const Target& target) { return target.is_gpu() ? cuda : cpu; }
+const Dialect& Dialect::of(const Target& target) {
+  if (target.kind == Target::Kind::Hip) return hip;
+  return target.is_gpu() ? cuda : cpu;
+}
 
 }  // namespace ricci::emit

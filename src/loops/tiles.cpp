@@ -22,7 +22,7 @@ Expr at_point(Expr side, const Task& task, const Exprs& coordinates) {
 Exprs StepWriter::multiply_tiles(const Task& task, const std::vector<Point>& points) {
   graph::Graph& graph = *task.tensor->graph;
   const schedule::TileDigits& digit = task.tile;
-  const i64 copies = task.layout.digits[digit.copy].extent;
+
   const i64 most_rows = target_.atoms.back().rows / target_.atoms[0].rows;
 
   std::vector<Tile> tiles;
@@ -35,8 +35,10 @@ Exprs StepWriter::multiply_tiles(const Task& task, const std::vector<Point>& poi
     if (is_new) {
       // The lanes of row g load the column that the atom numbers g.
       Exprs column = first;
-      column[digit.column] = floor_div(first[digit.row], copies);
-      column[digit.copy] = mod(first[digit.row], graph.integer(copies));
+      const auto [slow, fast] = digit.has_copies_slowest ? std::pair(digit.copy, digit.column)
+                                                         : std::pair(digit.column, digit.copy);
+      column[slow] = floor_div(first[digit.row], task.layout.digits[fast].extent);
+      column[fast] = mod(first[digit.row], graph.integer(task.layout.digits[fast].extent));
       tiles.push_back({point_of(task, round, first, task.layout.digits[digit.column].axis),
                        point_of(task, round, column, task.layout.digits[digit.row].axis)});
     }
@@ -86,7 +88,7 @@ void StepWriter::accumulate(const Task& task, const std::vector<std::vector<Tile
   for (const auto& rows : instructions) {
     std::vector<Value>& own = totals.emplace_back();
     for (const Tile& tile : rows)
-      for (int copy = 0; copy < atom.columns / atom.depth; ++copy) {
+      for (int copy = 0; copy < atom.sums(); ++copy) {
         own.push_back(
             builder_.emit({.kind = Kind::Variable, .arguments = {builder_.value(graph.number(0, Type::F64))}},
                           {Type::F64}));

@@ -36,9 +36,11 @@ bool reads_what_is_overwritten(Tensor tensor, const passes::Kernel& kernel) {
 }  // namespace
 
 int blocks_with_registers(int registers, int lanes, const Target& target) {
-  constexpr int fewest_registers = 32, most_blocks = 32;
-  const i64 threads = target.multiprocessor_registers / std::max(registers, fewest_registers);
-  return static_cast<int>(std::clamp<i64>(threads / round_up(lanes, target.warp_lanes), 1, most_blocks));
+  constexpr int fewest_registers = 32;
+  const i64 threads = std::min(target.multiprocessor_registers / std::max(registers, fewest_registers),
+                               target.multiprocessor_warps * target.warp_lanes);
+  return static_cast<int>(
+      std::clamp<i64>(threads / round_up(lanes, target.warp_lanes), 1, target.multiprocessor_blocks));
 }
 
 Schedule choose_for_gpu(const passes::Kernel& original, const Target& target, const Recipe& wishes,

@@ -88,7 +88,8 @@ double estimated_cycles(const Schedule& schedule, const Arrangement& arrangement
     for (const auto& wave : step.waves)
       for (const Task& task : wave) add(task, schedule, arrangement, target, load);
 
-  constexpr double most_blocks = 32, most_registers = 255, registers_of_overhead = 32;
+  constexpr double registers_of_overhead = 32;
+  const double most_blocks = target.multiprocessor_blocks, most_registers = target.thread_registers;
   const auto threads = static_cast<double>(round_up(schedule.lanes, target.warp_lanes));
   const double wanted_registers = registers_of_overhead + 4 * load.most_values;
   const double registers =

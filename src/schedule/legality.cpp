@@ -99,7 +99,7 @@ std::string why_not_these_flags(const Stage& stage, const Schedule& schedule, co
   if (stage.even_odd && !MirroredProduct::match(stage.tensor))
     return "even-odd needs a product with a const matrix that is given, and has mirror symmetry";
   if (stage.uses_mma) {
-    if (const std::string_view reason = why_no_mma(stage.tensor, stage.layout, target); !reason.empty())
+    if (const std::string reason = why_no_mma(stage.tensor, stage.layout, target); !reason.empty())
       return fmt::format("it cannot use mma: {}", reason);
     if (schedule.lanes % target.warp_lanes != 0)
       return fmt::format("mma needs whole warps of {} lanes", target.warp_lanes);

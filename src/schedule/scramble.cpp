@@ -56,20 +56,24 @@ class Scrambler {
     const AxisRoles roles = AxisRoles::of(stage.tensor, schedule.kernel);
     std::vector<int> axes = roles.points;
     axes.insert(axes.end(), roles.components.begin(), roles.components.end());
-    if (schedule.elements % 8 == 0) axes.push_back(element_axis);
+    if (target.atoms.empty()) return;
+    const MmaAtom& atom = target.atoms[0];
+    if (schedule.elements % atom.rows == 0) axes.push_back(element_axis);
     if (axes.size() < 2 || schedule.lanes % target.warp_lanes != 0) return;
     std::shuffle(axes.begin(), axes.end(), random_);
     Layout layout;
     for (const int axis : axes) {
       const i64 rest = axis == element_axis ? 1
                                             : ceil_div(extent_of(stage.tensor, axis),
-                                                       axis == axes[0] || axis == axes[1] ? 8 : 1);
+                                                       axis == axes[0] || axis == axes[1] ? atom.rows : 1);
       auto place = static_cast<Place>(below(3));
       if (place == Place::Register && layout.count(place) * rest > most_copies) place = Place::Serial;
       if (rest > 1) layout.digits.push_back({axis, rest, place});
     }
-    layout.digits.insert(layout.digits.end(), {{axes[0], 8, Place::Lane}, {axes[1], 4, Place::Lane}});
-    layout.digits.insert(layout.digits.end() - below(2), {axes[1], 2, Place::Register});
+    const Digit rows{axes[0], atom.rows, Place::Lane}, columns{axes[1], atom.depth, Place::Lane};
+    layout.digits.insert(layout.digits.end(),
+                         {atom.has_rows_fastest ? columns : rows, atom.has_rows_fastest ? rows : columns});
+    layout.digits.insert(layout.digits.end() - 2 * below(2), {axes[1], atom.sums(), Place::Register});
     if (why_no_mma(stage.tensor, layout, target).empty()) stage.layout = layout;
   }
 

@@ -98,8 +98,8 @@ LanePattern Task::lane_pattern(std::span<const Expr> subscripts, Side side) cons
     if (side != Side::Point && d == tile.column) {
       add(layout.digits[d].extent, product.indices.back(), 1);
     } else if (side == Side::Right && d == tile.row) {
-      add_digit(tile.column);
-      add_digit(tile.copy);
+      add_digit(tile.has_copies_slowest ? tile.copy : tile.column);
+      add_digit(tile.has_copies_slowest ? tile.column : tile.copy);
     } else {
       add_digit(d);
     }

@@ -1,5 +1,7 @@
 #include "schedule/tile_product.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 
 #include "graph/build.hpp"
@@ -55,7 +57,8 @@ std::optional<TileDigits> TileDigits::find(const Layout& layout, const Target& t
     if (layout.digits[d].place == Place::Lane) lanes.push_back(d);
   if (target.atoms.empty() || lanes.size() < 2) return std::nullopt;
   const MmaAtom& atom = target.atoms[0];
-  TileDigits tile{lanes[lanes.size() - 2], lanes.back(), layout.digits.size()};
+  TileDigits tile{lanes[lanes.size() - 2], lanes.back(), layout.digits.size(), atom.has_rows_fastest};
+  if (atom.has_rows_fastest) std::swap(tile.row, tile.column);
   const Digit& column = layout.digits[tile.column];
   for (std::size_t d = 0; d < layout.digits.size(); ++d)
     if (layout.digits[d].axis == column.axis && layout.digits[d].place == Place::Register) tile.copy = d;
@@ -65,12 +68,14 @@ std::optional<TileDigits> TileDigits::find(const Layout& layout, const Target& t
   return fits ? std::optional(tile) : std::nullopt;
 }
 
-std::string_view why_no_mma(Tensor tensor, const Layout& layout, const Target& target) {
+std::string why_no_mma(Tensor tensor, const Layout& layout, const Target& target) {
   if (target.atoms.empty()) return "the target has no tensor cores for f64";
   const auto tile = TileDigits::find(layout, target);
-  if (!tile)
-    return "a tile is 8 rows by 4 columns in the last two lane digits, and 2 more columns in the last "
-           "register digit of that axis";
+  if (const MmaAtom& atom = target.atoms[0]; !tile)
+    return fmt::format(
+        "a tile is {} rows by {} columns in the last two lane digits, the {} last, and {} more columns in "
+        "the last register digit of that axis",
+        atom.rows, atom.depth, atom.has_rows_fastest ? "rows" : "columns", atom.sums());
   if (!TileProduct::match(tensor, layout.digits[tile->row].axis, layout.digits[tile->column].axis))
     return "it is not an f64 sum of products whose factors each keep to the tile's rows or to its columns";
   return {};

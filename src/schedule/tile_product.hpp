@@ -29,11 +29,12 @@ struct TileDigits {
   std::size_t row = 0;
   std::size_t column = 0;
   std::size_t copy = 0;
+  bool has_copies_slowest = false;  ///< in the atom's own number of a column
 
   static std::optional<TileDigits> find(const Layout& layout, const Target& target);
 };
 
 /// Why a stage with this layout cannot use tensor cores; empty if it can. A block must also be whole warps.
-std::string_view why_no_mma(Tensor tensor, const Layout& layout, const Target& target);
+std::string why_no_mma(Tensor tensor, const Layout& layout, const Target& target);
 
 }  // namespace ricci::schedule

@@ -27,7 +27,8 @@ Grid grid_for(const Tiling& tiling, const Recipe& recipe, const Target& target, 
             column_tiles = ceil_div(tiling.columns, atom.columns);
   if (tiling.rows_are_elements)
     return {1, std::min(warps, column_tiles),
-            2 * i64{std::clamp(recipe.work, 1, std::max(most_elements / (2 * atom.rows), 1))}};
+            elements_of_a_warp / atom.rows *
+                std::clamp<i64>(recipe.work, 1, std::max<i64>(most_elements / elements_of_a_warp, 1))};
   // The fewest tiles for the busiest warp, and then the fewest loads for them.
   Grid best;
   const auto burden = [&](const Grid& grid) {
@@ -44,13 +45,12 @@ Layout tile_layout(Tensor tensor, const AxisRoles& roles, int rows, int columns,
                    const MmaAtom& atom) {
   const i64 row_tiles =
       rows == element_axis ? grid.row_tiles : ceil_div(extent_of(tensor, rows), grid.row_warps * atom.rows);
-  const i64 column_tiles = ceil_div(extent_of(tensor, columns), grid.column_warps * atom.columns),
-            pair = atom.columns / atom.depth;
+  const i64 column_tiles = ceil_div(extent_of(tensor, columns), grid.column_warps * atom.columns);
   Layout layout;
   const auto add = [&](int axis, i64 extent, Place place) {
     if (extent > 1) layout.digits.push_back({axis, extent, place});
   };
-  i64 copies = row_tiles * column_tiles * pair;
+  i64 copies = row_tiles * column_tiles * atom.sums();
   const auto add_others = [&](const Axes& axes) {
     for (const int axis : without(axes, {rows, columns})) {
       const bool fits = copies * extent_of(tensor, axis) <= most_copies;
@@ -64,10 +64,11 @@ Layout tile_layout(Tensor tensor, const AxisRoles& roles, int rows, int columns,
   add_others(roles.points);
   add(columns, column_tiles, tiles);
   add(rows, row_tiles, Place::Register);
-  add(columns, pair, Place::Register);
+  add(columns, atom.sums(), Place::Register);
   add_others(roles.components);
   add(rows, atom.rows, Place::Lane);
   add(columns, atom.depth, Place::Lane);
+  if (atom.has_rows_fastest) std::iter_swap(layout.digits.end() - 2, layout.digits.end() - 1);
   return layout;
 }
 

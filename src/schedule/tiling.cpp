@@ -33,8 +33,8 @@ std::optional<Tiling> Tiling::find(const passes::Kernel& kernel, const Target& t
                                             round_up(columns, atom.columns));
       const double padded_points = points * area / static_cast<double>(rows * columns);
       tiling.values =
-          std::max(tiling.values, static_cast<i64>(padded_points) * (rows_are_elements ? 2 * atom.rows : 1) /
-                                      target.warp_lanes);
+          std::max(tiling.values, static_cast<i64>(padded_points) *
+                                      (rows_are_elements ? elements_of_a_warp : 1) / target.warp_lanes);
       if (!product) continue;
       for (const Expr side : {product->left, product->right})
         tiling.has_tables |= side->variability <= graph::Variability::Const;

@@ -9,6 +9,9 @@
 
 namespace ricci::schedule {
 
+/// The fewest that a warp takes where they are the rows: those of the tallest atom of any target.
+inline constexpr i64 elements_of_a_warp = 16;
+
 /// The columns of a tile are each tensor's last axis. Its rows are the axis before, or else the elements.
 struct Tiling {
   bool rows_are_elements = false;

@@ -11,6 +11,7 @@ namespace {
 
 /// What a thread can hold of one kind, in doubles, with room left for the rest.
 constexpr i64 most_values_held = 48;
+constexpr i64 most_columns_without_tiles = 8;
 
 i64 points_of(Tensor tensor, const passes::Kernel& kernel) {
   const AxisRoles roles = AxisRoles::of(tensor, kernel);
@@ -69,12 +70,13 @@ double busy_share_of_lines(const passes::Kernel& kernel) {
 
 bool suits_tensor_cores(const passes::Kernel& kernel, const Tiling& tiling, const Target& target) {
   if (has_tiles_of_a_large_product(kernel)) return true;
-  if (tiling.rows_are_elements) return tiling.columns > target.atoms[0].columns;
+  if (tiling.rows_are_elements) return tiling.columns > most_columns_without_tiles;
   // Lines get a table's entries for nothing, and any other coefficient for a load each.
   if (!tiling.has_tables) return tiling.useful >= 0.4 * tiling.padded;
   // Tiles lay all other arithmetic out worse than lines do, and keep fewer loads in flight.
   constexpr double least_share_of_operations = 0.12;
   constexpr std::size_t most_arrays = 5;
+  constexpr i64 most_planes = 8;
   double operations = 0;
   std::set<Expr> streams;
   for (const Tensor tensor : kernel.tensors) {
@@ -87,10 +89,10 @@ bool suits_tensor_cores(const passes::Kernel& kernel, const Tiling& tiling, cons
   const i64 tiles =
       ceil_div(tiling.rows, target.atoms[0].rows) * ceil_div(tiling.columns, target.atoms[0].columns);
   // A plane has too few lines to fill a warp, and no sum that tensor cores leave undone.
-  const bool is_plane = tiling.values <= 2 * tiles;
+  const bool is_plane = tiling.values <= target.atoms[0].sums() * tiles;
   return tiling.useful >= (is_plane ? 0.4 : 0.7) * busy_share_of_lines(kernel) * tiling.padded &&
          tiling.useful >= least_share_of_operations * operations && streams.size() <= most_arrays &&
-         tiling.values <= 16 * tiles;
+         tiling.values <= most_planes * target.atoms[0].sums() * tiles;
 }
 
 // The matrix stays in registers while a block persists: a small one in every warp, and a large one shared
@@ -106,7 +108,7 @@ void complete_dense(Recipe& recipe, const passes::Kernel& kernel, const Tiling& 
       fewest <= most_warps)
     suggest(recipe.warps, fewest);
   suggest(recipe.warps, is_small ? 1 : ceil_div(column_tiles, ceil_div(column_tiles, most_warps)));
-  suggest(recipe.pipeline, Recipe::Double);
+  suggest(recipe.pipeline, target.copies_asynchronously ? Recipe::Double : Recipe::Persistent);
   // Left alone, the assembler spills a large matrix to make room for a second block.
   constexpr i64 warps_with_all_registers = 8, values_that_leave_room = 32, most_registers = 255;
   if (recipe.warps > warps_with_all_registers && tiling.coefficients > values_that_leave_room * recipe.warps)
@@ -139,9 +141,9 @@ void complete_planar(Recipe& recipe, const passes::Kernel& kernel, const Tiling&
 
 Recipe completed(Recipe recipe, const passes::Kernel& kernel, const Target& target, int most_elements) {
   const std::optional<Tiling> tiling = Tiling::find(kernel, target);
-  const bool has_room = most_elements >= target.warp_lanes / 2;
+  const bool has_room = most_elements >= elements_of_a_warp;
   if (has_room && !kernel.batch().empty() && has_tiny_elements(kernel) &&
-      (!tiling || tiling->columns <= target.atoms[0].columns))
+      (!tiling || tiling->columns <= most_columns_without_tiles))
     suggest(recipe.style, Recipe::Elements);
   if (tiling && (has_room || !tiling->rows_are_elements) && suits_tensor_cores(kernel, *tiling, target))
     suggest(recipe.style, Recipe::Tiles);

@@ -49,13 +49,15 @@ bool fits(double value, Type type) {
 
 class Interpreter {
  public:
-  Interpreter(const loops::Function& function, void* const* operands, Memory& memory, i64 blocks)
+  Interpreter(const loops::Function& function, void* const* operands, Memory& memory, i64 blocks,
+              int warp_lanes)
       : function_(function),
         operands_(operands),
         memory_(memory),
         registers_(function.values.size()),
         everyone_(function.threads),
         blocks_(blocks),
+        warp_lanes_(warp_lanes),
         fetches_(function.threads) {
     std::iota(everyone_.begin(), everyone_.end(), 0);
   }
@@ -103,7 +105,9 @@ class Interpreter {
         for (const int thread : active) fetches_[thread].emplace_back();
         return;
       case Kind::Await: return await(step.immediate, active);
-      case Kind::Mma: return multiply(step, active);
+      case Kind::Mma:
+        require_whole_warps(active);
+        return warp_lanes_ == 64 ? multiply_as_amd(step, active) : multiply_as_nvidia(step, active);
       case Kind::Fence:
       case Kind::Prefetch:
       case Kind::Comment: return;
@@ -176,13 +180,34 @@ class Interpreter {
           memory_.finish_copy(fetch.buffer, fetch.entry, thread, fetch.value);
   }
 
-  // From the PTX manual's fragments of mma.m8n8k4 and mma.m16n8k4 with .f64.
-  void multiply(const Instruction& step, const Threads& active) {
-    constexpr int warp = 32, depth = 4;
-    const auto halves = static_cast<std::size_t>(step.immediate);
+  void require_whole_warps(const Threads& active) const {
+    const int warp = warp_lanes_;
     for (std::size_t i = 0; i < active.size(); i += warp)
       if (active[i] % warp != 0 || i + warp > active.size() || active[i + warp - 1] != active[i] + warp - 1)
         memory_.fault(active[i], "reaches an MMA without the rest of its warp");
+  }
+
+  // From AMD's Matrix Instruction Calculator, for V_MFMA_F64_16X16X4 on CDNA 2 and 3: A[i][k] is in lane 16 k
+  // + i, B[k][j] in lane 16 k + j, and D[i][j] in register i / 4 of lane 16 (i % 4) + j. HIP's dialect passes
+  // the right entry as A.
+  void multiply_as_amd(const Instruction& step, const Threads& active) {
+    const Register &a = argument(step, 1), &b = argument(step, 0);
+    for (int number = 0; number < 4; ++number) {
+      const Register sum = argument(step, 2 + number);
+      set(step.arguments.at(2 + number), active, [&](int thread) {
+        const int lane = thread % 64, first = thread - lane, i = 4 * number + lane / 16, j = lane % 16;
+        double total = sum[thread].real();
+        for (int k = 0; k < 4; ++k)
+          total = std::fma(a[first + 16 * k + i].real(), b[first + 16 * k + j].real(), total);
+        return Scalar::of_real(total);
+      });
+    }
+  }
+
+  // From the PTX manual's fragments of mma.m8n8k4 and mma.m16n8k4 with .f64.
+  void multiply_as_nvidia(const Instruction& step, const Threads& active) {
+    constexpr int warp = 32, depth = 4;
+    const auto halves = static_cast<std::size_t>(step.immediate);
     for (std::size_t c = 0; c < 2 * halves; ++c) {
       const Register &a = argument(step, c / 2), &b = argument(step, halves),
                      sum = argument(step, halves + 1 + c);
@@ -267,6 +292,7 @@ class Interpreter {
   const Register true_{Scalar{1}};
   Threads everyone_;
   i64 blocks_;
+  int warp_lanes_;
   i64 block_ = 0;
   /// For each thread, its groups of unfinished Fetches. The last is still open.
   std::vector<std::deque<std::vector<Fetch>>> fetches_;
@@ -281,7 +307,7 @@ void run(const loops::Function& function, void* const* operands, i64 blocks,
   ensure(std::ranges::all_of(function.values, [](loops::ValueType value) { return value.lanes == 1; }),
          "a GPU function has no SIMD vectors");
   Memory memory(function, operands, allocations, warp_lanes);
-  Interpreter interpreter(function, operands, memory, blocks);
+  Interpreter interpreter(function, operands, memory, blocks, warp_lanes);
   for (i64 block = 0; block < blocks; ++block) interpreter.run_block(block);
 }
 

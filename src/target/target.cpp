@@ -137,7 +137,7 @@ Target simulator(std::string_view lanes) {
   Target target = lanes == "32" ? cuda("sm_90") : hip("gfx90a");
   target.kind = Target::Kind::Sim;
   target.architecture = lanes;
-  if (lanes == "64") target.atoms.clear();
+
   return target;
 }
 
@@ -158,7 +158,7 @@ Target Target::parse(std::string_view text) {
   if (kind == "hip") return hip(architecture.empty() ? "gfx90a" : architecture);
   if (kind == "sim") return simulator(architecture.empty() ? "32" : architecture);
   if (text == "reference") return {.kind = Kind::Reference};
-  fail("unknown target '{}': use cpu, cuda, sim or reference", text);
+  fail("unknown target '{}': use cpu, cuda, hip, sim or reference", text);
 }
 
 }  // namespace ricci

@@ -17,6 +17,8 @@ struct MmaAtom {
   /// Then the lane's number is q * rows + g, and its sums lie `depth` columns apart. Otherwise it is g *
   /// depth + q, and they are adjacent.
   bool has_rows_fastest = false;
+
+  int sums() const { return columns / depth; }
 };
 
 /// What the compiler knows about the machine that it generates code for.
