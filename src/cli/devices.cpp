@@ -27,11 +27,12 @@ void print_table(const std::vector<Device>& devices) {
     fmt::print("{:<12} {:>8} {:>10.1f} {:>11.1f}  {}\n", device.target(), device.threads(),
                static_cast<double>(device.cache_bytes()) / mib,
                static_cast<double>(device.memory_bytes()) / gib, device.name());
-  try {
-    Device("cuda");
-  } catch (const Error& absence) {
-    fmt::print(stderr, "{}\n", absence.what());
-  }
+  if (!devices.front().is_host()) return;
+  for (const char* kind : {"cuda", "hip"}) try {
+      Device{kind};
+    } catch (const Error& absence) {
+      fmt::print(stderr, "{}\n", absence.what());
+    }
 }
 
 }  // namespace

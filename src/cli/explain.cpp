@@ -88,8 +88,9 @@ Json to_json(const Explanation& explanation) {
 bool is_present(const std::string& name) {
   const Target target = Target::parse(name);
   if (!target.is_accelerator()) return target.runs_on_this_processor();
-  const Device best = Device::list().front();
-  return !best.is_host() && (name == "cuda" || name == best.target());
+  return std::ranges::any_of(Device::list(), [&](Device device) {
+    return device.index() == 0 && (device.target() == name || device.target().starts_with(name + ":"));
+  });
 }
 
 void explain_kernel(ExplainSettings& settings) {

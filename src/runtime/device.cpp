@@ -25,12 +25,19 @@ Backend& open_once(const std::string& key, const std::function<std::unique_ptr<B
   return *backend;
 }
 
+/// Null unless the target is a GPU that gpu.cpp serves.
+const runtime::GpuDriver* driver_of(const Target& target) {
+  return target.kind == Target::Kind::Cuda  ? &runtime::cuda_driver()
+         : target.kind == Target::Kind::Hip ? &runtime::hip_driver()
+                                            : nullptr;
+}
+
 Backend& open(std::string_view text, DeviceOptions options) {
   constexpr int most_threads = 4096;
   const Target target = Target::parse(text);
-  if (target.kind == Target::Kind::Cuda) {
-    Backend& gpu = open_once(fmt::format("cuda {}", options.index),
-                             [&] { return open_gpu(runtime::cuda_driver(), options.index); });
+  if (const runtime::GpuDriver* driver = driver_of(target)) {
+    Backend& gpu = open_once(fmt::format("{} {}", text.substr(0, text.find(':')), options.index),
+                             [&] { return open_gpu(*driver, options.index); });
     if (text == target.name() && target.architecture != gpu.target().architecture)
       fail("{} is {}, not {}", gpu.name(), gpu.target().name(), text);
     return gpu;
@@ -43,7 +50,11 @@ Backend& open(std::string_view text, DeviceOptions options) {
                    [&] { return runtime::open_host(target, options.threads); });
 }
 
-int usable_gpus() try { return count_gpus(runtime::cuda_driver()); } catch (const Error&) {
+constexpr const char* gpu_kinds[] = {"cuda", "hip"};
+
+int usable_gpus(const char* kind) try {
+  return count_gpus(*driver_of(Target::parse(kind)));
+} catch (const Error&) {
   return 0;
 }
 
@@ -54,7 +65,9 @@ Device::Device(std::string_view target, DeviceOptions options) : backend_(&open(
 Device Device::best() {
   const std::string chosen = runtime::environment("RICCI_TARGET");
   if (!chosen.empty()) return Device(chosen);
-  return Device(usable_gpus() > 0 ? "cuda" : "cpu");
+  for (const char* kind : gpu_kinds)
+    if (usable_gpus(kind) > 0) return Device(kind);
+  return Device("cpu");
 }
 
 Device Device::host() {
@@ -69,8 +82,9 @@ Device Device::host() {
 
 std::vector<Device> Device::list() {
   std::vector<Device> devices;
-  for (int index = 0, count = usable_gpus(); index < count; ++index)
-    devices.emplace_back("cuda", DeviceOptions{.index = index});
+  for (const char* kind : gpu_kinds)
+    for (int index = 0, count = usable_gpus(kind); index < count; ++index)
+      devices.emplace_back(kind, DeviceOptions{.index = index});
   for (const char* target : {"cpu", "sim", "reference"}) devices.emplace_back(target);
   return devices;
 }

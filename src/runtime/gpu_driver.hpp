@@ -80,5 +80,7 @@ struct GpuDriver {
 
 /// Loads and starts NVIDIA's driver on first use. Throws an Error that says why, if it cannot.
 const GpuDriver& cuda_driver();
+/// The same for AMD's. It has no BLAS.
+const GpuDriver& hip_driver();
 
 }  // namespace ricci::runtime

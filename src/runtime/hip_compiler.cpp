@@ -1,5 +1,7 @@
 #include "runtime/hip_compiler.hpp"
 
+#include <dlfcn.h>
+
 #include <charconv>
 
 #include "runtime/cache.hpp"
@@ -12,16 +14,29 @@ namespace {
 
 const Rtc& hiprtc() {
   static const Rtc functions = [] {
-    const auto library = rocm.open("libhiprtc");
-    if (!library)
-      fail(
-          "a HIP kernel that is not in the cache needs libhiprtc.so of ROCm 6 or later: install it, or set "
-          "ROCM_PATH");
     Rtc found{"hiprtc", "kernel.hip"};
-    found.find_in(*library, "hiprtc", "Code");
+    found.find_in(rocm.require("libhiprtc"), "hiprtc", "Code");
     return found;
   }();
   return functions;
+}
+
+/// hiprtc crashes on an architecture that it does not know, so the library beside it that compiles is asked.
+void require_known(const Target& target) {
+  Dl_info origin{};
+  dladdr(reinterpret_cast<void*>(hiprtc().compile), &origin);
+  for (const std::filesystem::path& file :
+       std::filesystem::directory_iterator(std::filesystem::path(origin.dli_fname).parent_path())) {
+    if (!file.filename().string().starts_with("libamd_comgr.so")) continue;
+    SharedLibrary comgr(file);
+    comgr.pin();
+    int (*name_of)(std::size_t index, const char** name) = nullptr;
+    comgr.find("amd_comgr_get_isa_name", name_of);
+    const char* name = nullptr;
+    for (std::size_t index = 0; name_of(index, &name) == 0; ++index)
+      if (std::string_view(name).ends_with("-" + target.architecture)) return;
+    fail("{} does not know {}", origin.dli_fname, target.architecture);
+  }
 }
 
 std::vector<std::string> options_for(const Target& target) {
@@ -61,6 +76,7 @@ bool has_hiprtc() try {
 }
 
 Binary compile_code_object(const std::string& source, const Target& target) {
+  require_known(target);
   return hiprtc().build(source, options_for(target), target);
 }
 

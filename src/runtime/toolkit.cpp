@@ -27,11 +27,18 @@ void preload(const fs::path& folder, const std::string& prefix) {
 
 }  // namespace
 
-constinit const Toolkit cuda_toolkit{"CUDA_HOME", "/usr/local/cuda", {".so.13", ".so.12", ".so"}};
+constinit const Toolkit cuda_toolkit{"CUDA", "CUDA_HOME", "/usr/local/cuda", {".so.13", ".so.12", ".so"}};
 // ROCm 6 changed structures and the numbers of attributes, so a library of unknown version will not do.
-constinit const Toolkit rocm{"ROCM_PATH", "/opt/rocm", {".so.7", ".so.6"}};
+constinit const Toolkit rocm{"ROCm 6 or 7", "ROCM_PATH", "/opt/rocm", {".so.7", ".so.6"}};
 
-std::optional<SharedLibrary> Toolkit::open(const std::string& name, const std::string& companion) const {
+std::optional<SharedLibrary> Toolkit::open(const std::string& name, const std::string& companion) const try {
+  return require(name, companion);
+} catch (const Error&) {
+  return std::nullopt;
+}
+
+SharedLibrary Toolkit::require(const std::string& name, const std::string& companion) const {
+  std::string fault;
   for (const fs::path& folder : library_folders(*this)) {
     for (const char* suffix : suffixes) {
       try {
@@ -39,12 +46,14 @@ std::optional<SharedLibrary> Toolkit::open(const std::string& name, const std::s
         SharedLibrary library(folder / (name + suffix));
         library.pin();
         return library;
-      } catch (const Error&) {
-        continue;
+      } catch (const Error& error) {
+        std::error_code absent;
+        if (fault.empty() && exists(folder / (name + suffix), absent)) fault = error.what();
       }
     }
   }
-  return std::nullopt;
+  if (!fault.empty()) fail("{}.so did not load: {}", name, fault);
+  fail("{}.so of {} was not found: install it, or set {}", name, product, variable);
 }
 
 }  // namespace ricci::runtime

@@ -127,6 +127,18 @@ ptxas info    : Used 100 registers, used 1 barriers
   EXPECT_EQ(of("k10", 256, 100'000), std::tuple(0, 2, 0.25, "shared memory"));
 }
 
+TEST(Explain, OccupancyFollowsAmdsRules) {
+  const auto of = [&](int registers, int threads, int bytes) {
+    const auto r = analysis::resources_of({.threads = threads, .local_bytes = bytes},
+                                          {.registers = registers}, Target::parse("hip:gfx90a"));
+    return std::tuple(r.resident_blocks, r.occupancy, r.limiter);
+  };
+  EXPECT_EQ(of(128, 256, 0), std::tuple(4, 0.5, "registers"));
+  EXPECT_EQ(of(129, 256, 0), std::tuple(3, 0.375, "registers"));
+  EXPECT_EQ(of(32, 64, 0), std::tuple(32, 1.0, "threads"));
+  EXPECT_EQ(of(32, 256, 21'800), std::tuple(2, 0.25, "shared memory"));
+}
+
 TEST(Explain, TimesOnADeviceAndWritesNothingOfTheCallers) {
   const Kernel kernel =
       compile("kernel k(in x: f64[N], inout y: f64[N], out z: f64[N]) { y += x; z = y }").kernel();

@@ -1,2 +1,8 @@
 ricci_test(runtime ricci_runtime ricci_target ricci_support)
 target_sources(test_runtime PRIVATE ../allocations.cpp)
+
+find_path(HIP_INCLUDE_DIR hip/hiprtc.h HINTS ENV ROCM_PATH PATHS /opt/rocm PATH_SUFFIXES include)
+if(HIP_INCLUDE_DIR)
+  target_include_directories(test_runtime SYSTEM PRIVATE ${HIP_INCLUDE_DIR})
+  set_source_files_properties(hip_api_test.cpp PROPERTIES COMPILE_DEFINITIONS "RICCI_HAS_HIP_HEADERS;__HIP_PLATFORM_AMD__")
+endif()
