@@ -20,9 +20,13 @@ double geometric_mean(const std::vector<double>& values) {
 
 }  // namespace
 
-Table::Table(std::FILE* out, Device device, const Limits& limits) : out_(out), limits_(limits) {
+void Table::describe(std::FILE* out, Device device, const Limits& limits) {
   fmt::print(out, "{} ({}, {} threads): {:.1f} GB/s, {:.1f} GFLOP/s\n", device.name(), device.target(),
              device.threads(), limits.bytes_per_second / 1e9, limits.flops_per_second / 1e9);
+}
+
+Table::Table(std::FILE* out, Device device, const Limits& limits) : out_(out), limits_(limits) {
+  describe(out, device, limits);
   fmt::print(out, row_format, "case", "order", "elements", "microseconds", "Gpoint/s", "of bound",
              "of stored bound", "error", "note");
 }

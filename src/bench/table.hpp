@@ -11,6 +11,9 @@ namespace ricci::bench {
 /// Prints records as they come.
 class Table {
  public:
+  /// Prints a line on the device and its limits.
+  static void describe(std::FILE* out, Device device, const Limits& limits);
+
   /// Prints the heading.
   Table(std::FILE* out, Device device, const Limits& limits);
 

@@ -2,8 +2,9 @@
 
 #include <nlohmann/json.hpp>
 
+#include "bench/self_test.hpp"
 #include "cli/command.hpp"
-#include "ricci/error.hpp"
+#include "support/fail.hpp"
 
 namespace ricci::cli {
 namespace {
@@ -35,14 +36,33 @@ void print_table(const std::vector<Device>& devices) {
     }
 }
 
+struct DevicesSettings {
+  bool json = false;
+  bool check = false;
+  std::string target;
+};
+
+void run_devices(const DevicesSettings& settings) {
+  if (settings.check && settings.json) fail("--check prints no JSON; `ricci bench --json` does");
+  if (!settings.check && !settings.target.empty()) fail("--target needs --check");
+  if (!settings.check) return (settings.json ? print_json : print_table)(Device::list());
+  const Device device = open_target(settings.target);
+  if (const int failures = bench::self_test(timing::Harness(device, true), stdout))
+    fail("{} failed {} of its checks", device.target(), failures);
+  fmt::print("{} passed all checks\n", device.target());
+}
+
 }  // namespace
 
 Command devices_command() {
-  const auto json = std::make_shared<bool>();
+  const auto settings = std::make_shared<DevicesSettings>();
   return {"devices",
-          "List the devices of this machine, the best first",
-          {{"--json", "Print JSON", json.get()}},
-          [=] { (*json ? print_json : print_table)(Device::list()); }};
+          "List the devices of this machine, the best first, or test one",
+          {{"--json", "Print JSON", &settings->json},
+           {"--check", "Check and time the standard operators on the best device, or on --target",
+            &settings->check},
+           target_option(&settings->target)},
+          [=] { run_devices(*settings); }};
 }
 
 }  // namespace ricci::cli

@@ -130,5 +130,15 @@ TEST_F(Command, DevicesAndVersion) {
   EXPECT_TRUE(contains(ricci({"--version"}).output, version()));
 }
 
+TEST_F(Command, ChecksADevice) {
+  const Outcome outcome = ricci({"devices", "--check", "--target", "reference"});
+  EXPECT_EQ(outcome.status, 0) << outcome.errors;
+  for (const char* line :
+       {"pass   stored", "pass   mesh", "pass   basic/grad", "reference passed all checks"})
+    EXPECT_TRUE(contains(outcome.output, line));
+  EXPECT_FALSE(contains(outcome.output, "FAIL"));
+  EXPECT_TRUE(contains(ricci({"devices", "--target", "cpu"}).errors, "--target needs --check"));
+}
+
 }  // namespace
 }  // namespace ricci::test
