@@ -26,4 +26,10 @@ Binary run_compiler(std::vector<std::string> command, const std::string& source,
   return {read_file(output), read_file(log)};
 }
 
+bool succeeds(const std::vector<std::string>& command) try {
+  return run_program(command, "/dev/null", "/dev/null") == 0;
+} catch (const Error&) {
+  return false;
+}
+
 }  // namespace ricci::runtime

@@ -14,4 +14,7 @@ struct Binary {
 /// Adds the input and the output to `command`. The environment's `variable` can name another compiler.
 Binary run_compiler(std::vector<std::string> command, const std::string& source, std::string_view variable);
 
+/// Whether the program is there, and ends with status 0. What it prints is dropped.
+bool succeeds(const std::vector<std::string>& command);
+
 }  // namespace ricci::runtime

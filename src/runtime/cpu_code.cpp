@@ -10,25 +10,6 @@
 namespace ricci::runtime {
 namespace {
 
-/// The nodes of a cluster share a cache, so the options name an architecture and never "native".
-std::vector<std::string> options_for(const Target& target) {
-  std::vector<std::string> options{"-std=c++17",
-                                   "-O2",
-                                   "-fPIC",
-                                   "-shared",
-                                   "-ffp-contract=off",
-                                   "-fno-math-errno",
-                                   "-fno-trapping-math",
-                                   "-fwrapv",
-                                   "-fno-strict-aliasing",
-                                   "-Wno-psabi",
-                                   "-fno-exceptions",
-                                   "-fno-rtti"};
-  if (target.architecture == "avx512") options.emplace_back("-march=x86-64-v4");
-  if (target.architecture == "avx2") options.emplace_back("-march=x86-64-v3");
-  return options;
-}
-
 std::string compile(const std::string& source, std::vector<std::string> command) {
   const std::string chosen = environment("RICCI_CXX");
   command.insert(command.begin(), chosen.empty() ? "c++" : chosen);
@@ -79,8 +60,27 @@ class CpuCode final : public Code {
 
 }  // namespace
 
+// The nodes of a cluster share a cache, so the options name an architecture and never "native".
+std::vector<std::string> cpu_compiler_options(const Target& target) {
+  std::vector<std::string> options{"-std=c++17",
+                                   "-O2",
+                                   "-fPIC",
+                                   "-shared",
+                                   "-ffp-contract=off",
+                                   "-fno-math-errno",
+                                   "-fno-trapping-math",
+                                   "-fwrapv",
+                                   "-fno-strict-aliasing",
+                                   "-Wno-psabi",
+                                   "-fno-exceptions",
+                                   "-fno-rtti"};
+  if (target.architecture == "avx512") options.emplace_back("-march=x86-64-v4");
+  if (target.architecture == "avx2") options.emplace_back("-march=x86-64-v3");
+  return options;
+}
+
 std::unique_ptr<Code> load_cpu_code(const Plan& plan, const Target& target) {
-  const std::vector<std::string> options = options_for(target);
+  const std::vector<std::string> options = cpu_compiler_options(target);
   const std::string name = Cache::name_for(plan.source, options, target.architecture, "so");
   const auto make = [&] { return compile(plan.source, options); };
   return std::make_unique<CpuCode>(open_library(Cache::from_environment(), name, make), plan);

@@ -7,4 +7,6 @@ namespace ricci::runtime {
 /// Builds Plan::source with the system's C++ compiler, unless the cache has it, and loads the result.
 std::unique_ptr<Code> load_cpu_code(const Plan& plan, const Target& target);
 
+std::vector<std::string> cpu_compiler_options(const Target& target);
+
 }  // namespace ricci::runtime

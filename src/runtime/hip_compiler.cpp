@@ -50,12 +50,6 @@ std::vector<std::string> options_for(const Target& target) {
 
 constexpr CachedCompiler cached_hiprtc{options_for, compile_code_object, "hsaco"};
 
-bool succeeds(const std::vector<std::string>& command) try {
-  return run_program(command, "/dev/null", "/dev/null") == 0;
-} catch (const Error&) {
-  return false;
-}
-
 /// It stops at assembly, since the functions of ROCm's device library are not there to link.
 std::string remarks_of_clang(const std::string& source, const Target& target) {
   std::vector<std::string> command = options_for(target);

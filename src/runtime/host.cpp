@@ -4,34 +4,16 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include <chrono>
 #include <cstring>
 #include <fstream>
 #include <map>
 
 #include "runtime/cpu_code.hpp"
+#include "runtime/host_queue.hpp"
 #include "support/fail.hpp"
 
 namespace ricci::runtime {
 namespace {
-
-class HostQueue final : public Queue {
- public:
-  using Queue::Queue;
-
-  void* handle() const override { return nullptr; }
-  void write_word(void* destination, std::uint64_t word) override {
-    std::memcpy(destination, &word, sizeof word);
-  }
-  double time(const std::function<void()>& enqueue) override {
-    const auto start = std::chrono::steady_clock::now();
-    enqueue();
-    return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
-  }
-
- private:
-  void synchronise() override {}
-};
 
 std::string processor_name() {
   std::ifstream facts("/proc/cpuinfo");
