@@ -36,7 +36,7 @@ struct Explanation {
     std::vector<std::size_t> operands;  ///< earlier steps of the launch
   };
 
-  /// What NVIDIA's assembler made of a function.
+  /// What the vendor's compiler made of a function.
   struct Resources {
     int registers = 0;    ///< of a thread
     int spill_bytes = 0;  ///< that a thread stores for want of registers

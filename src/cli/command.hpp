@@ -29,7 +29,8 @@ struct Command {
 };
 
 inline Option target_option(std::string* target) {
-  return {"--target", "cpu, cuda, sim or reference, with an optional architecture as in cuda:sm_90", target};
+  return {"--target", "cpu, cuda, hip, sim or reference, with an optional architecture as in cuda:sm_90",
+          target};
 }
 
 /// The best device, unless --target named one.

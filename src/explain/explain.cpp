@@ -89,7 +89,7 @@ void add_nominal_limits(Explanation& explanation, const Target& target) {
 Explanation analyse(const Kernel& kernel, Arguments arguments, const Target& target,
                     const std::optional<Device>& device) {
   if (target.kind == Target::Kind::Reference)
-    fail("the reference target has no schedule to explain: use cpu, cuda or sim");
+    fail("the reference target has no schedule to explain: use cpu, cuda, hip or sim");
   const Request request = kernel.binding().complete(arguments, Request::Purpose::Compile);
   const pipeline::Compilation compilation =
       api::compilation_of(kernel, request.specialisation(), target, device);
