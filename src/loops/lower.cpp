@@ -268,10 +268,13 @@ Expr work_of(const passes::Kernel& kernel) {
 LoweredKernel lower(std::string name, const schedule::Schedule& schedule,
                     const schedule::Arrangement& arrangement, Environment& environment) {
   const passes::Kernel& kernel = schedule.kernel;
+  // To cap the registers for more blocks than local memory has room for would only spill them.
+  const auto room = static_cast<int>(
+      std::max<i64>(environment.target.local_bytes / std::max<i64>(arrangement.local_bytes, 1), 1));
   Function function{.name = std::move(name),
                     .threads = environment.target.is_gpu() ? schedule.lanes : 1,
                     .local_bytes = static_cast<int>(arrangement.local_bytes),
-                    .resident_blocks = schedule.resident_blocks};
+                    .resident_blocks = std::min(schedule.resident_blocks, room)};
   const Expr blocks = Lowering(function, schedule, arrangement, environment).run();
   verify(function);
   runtime::Launch launch{.function = function.name,

@@ -110,9 +110,9 @@ void complete_dense(Recipe& recipe, const passes::Kernel& kernel, const Tiling& 
   suggest(recipe.warps, is_small ? 1 : ceil_div(column_tiles, ceil_div(column_tiles, most_warps)));
   suggest(recipe.pipeline, target.copies_asynchronously ? Recipe::Double : Recipe::Persistent);
   // Left alone, the assembler spills a large matrix to make room for a second block.
-  constexpr i64 warps_with_all_registers = 8, values_that_leave_room = 32, most_registers = 255;
+  constexpr i64 warps_with_all_registers = 8, values_that_leave_room = 32;
   if (recipe.warps > warps_with_all_registers && tiling.coefficients > values_that_leave_room * recipe.warps)
-    suggest(recipe.registers, most_registers);
+    suggest(recipe.registers, target.thread_registers);
   if (tiling.coefficients > 2 * most_values_held * recipe.warps) suggest(recipe.operands, Recipe::Loaded);
 
   suggest(recipe.elements, recipe.warps == 1 ? 64 : 1);

@@ -64,6 +64,7 @@ testing::AssertionResult agree(const std::vector<Array>& actual, const std::vect
 
 using Recipes = DeviceTest;
 INSTANTIATE_TEST_SUITE_P(, Recipes, testing::ValuesIn(compiled_devices()), kind_of_device);
+INSTANTIATE_TEST_SUITE_P(WithMfma, Recipes, testing::Values(Device("sim:64")), kind_of_device);
 
 TEST_P(Recipes, AllGiveTheResultsOfTheReference) {
   for (const std::uint64_t seed : seeds(device.target().starts_with("sim") ? 100 : 6)) {

@@ -103,6 +103,8 @@ TEST_P(HelmholtzOperator, RefusesAFieldOfAnotherMesh) {
 }
 
 RICCI_TEST_ON(HelmholtzOperator, test::all_devices());
+INSTANTIATE_TEST_SUITE_P(WithWideWarps, HelmholtzOperator, testing::Values(Device("sim:64")),
+                         test::kind_of_device);
 
 }  // namespace
 }  // namespace ricci::fem

@@ -201,6 +201,8 @@ TEST_P(NekoOperators, DealiasedAdvection) {
 }
 
 RICCI_TEST_ON(NekoOperators, test::all_devices());
+INSTANTIATE_TEST_SUITE_P(WithWideWarps, NekoOperators, testing::Values(Device("sim:64")),
+                         test::kind_of_device);
 
 }  // namespace
 }  // namespace ricci::fem

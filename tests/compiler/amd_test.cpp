@@ -1,0 +1,90 @@
+// The standard kernels for AMD's GPUs: compiled for real architectures, and simulated with their 64 lanes and
+// MFMA.
+#include <fmt/core.h>
+
+#include <regex>
+
+#include "example.hpp"
+#include "frontend/frontend.hpp"
+#include "runtime/resources.hpp"
+#include "support.hpp"
+
+namespace ricci::test {
+namespace {
+
+struct Standard {
+  const char* file;
+  runtime::Signature signature;
+  Sizes sizes;
+
+  std::string name() const { return fmt::format("{} at n = {}", signature.name, sizes.at("n")); }
+};
+
+/// One in `stride` of all kernels at all sizes, or every one in a soak run.
+std::vector<Standard> standard_kernels(std::size_t stride) {
+  std::vector<Standard> all, chosen;
+  for (const char* file : {"helmholtz", "neko", "dg"}) {
+    const auto text = frontend::Module::standard(file);
+    for (const runtime::Signature& signature : text.kernels())
+      for (i64 n = 4; n <= 12; ++n) {
+        // In dg, n counts all of an element's nodes.
+        const bool is_dense = file == std::string_view("dg");
+        all.push_back({file, signature, {{"n", is_dense ? 7 * n - 24 : n}, {"m", 3 * n / 2}, {"b", 3}}});
+      }
+  }
+  for (std::size_t i = 0; i < all.size(); i += is_soak_run() ? 1 : stride) chosen.push_back(all[i]);
+  return chosen;
+}
+
+/// Each function's, by name.
+std::map<std::string, runtime::Resources> compiled(const std::string& source, const char* target) {
+  const runtime::ResourceReport report(source, Target::parse(target));
+  const std::regex function(R"(void (\w+_kernel\d+)\()");
+  std::map<std::string, runtime::Resources> all;
+  for (std::sregex_iterator match(source.begin(), source.end(), function), end; match != end; ++match)
+    all[(*match)[1]] = report.of((*match)[1]);
+  return all;
+}
+
+class AmdCompiler : public testing::Test {
+  void SetUp() override {
+    const std::string missing = runtime::ResourceReport::missing_compiler(Target::parse("hip"));
+    if (!missing.empty()) GTEST_SKIP() << "this machine lacks " << missing;
+  }
+};
+
+TEST_F(AmdCompiler, SpillsNothingOfTheStandardKernelsToMemory) {
+  for (bool is_newer = false; const Standard& kernel : standard_kernels(13)) {
+    const char* target = (is_newer = !is_newer) ? "hip:gfx942" : "hip:gfx90a";
+    std::vector<Argument> arguments{{"T", Type::F64}};
+    for (const auto& size : kernel.signature.sizes)
+      if (size.is_static) arguments.emplace_back(size.name, kernel.sizes.at(size.name));
+    const auto functions =
+        compiled(standard(kernel.file).kernel(kernel.signature.name).emit(arguments, target), target);
+    EXPECT_FALSE(functions.empty()) << kernel.name();
+    for (const auto& [name, resources] : functions) {
+      EXPECT_GT(resources.registers, 0) << kernel.name();
+      EXPECT_EQ(resources.spill_bytes, 0) << kernel.name() << " on " << target;
+    }
+  }
+}
+
+TEST_F(AmdCompiler, TakesEveryFunctionInBothPrecisions) {
+  std::string sum = "abs(x) + fma(x, x, x)";
+  for (auto op = Op::Sqrt; op <= Op::Fmod; op = static_cast<Op>(static_cast<int>(op) + 1))
+    if (math_function_named(name_of(op)))
+      sum += fmt::format(" + {}(x{})", name_of(op), arity(op) == 2 ? ", y" : "");
+  const Kernel kernel =
+      compile("kernel all<T>(in x: T[N], in y: T[N], out z: T[N]) { z = x % y + " + sum + " }").kernel();
+  for (const Type type : {Type::F32, Type::F64})
+    EXPECT_GT(compiled(kernel.emit({{"T", type}}, "hip:gfx90a"), "hip:gfx90a").at("all_kernel0").registers,
+              0);
+}
+
+TEST(Amd, DenseProductsUseMfmaUntuned) {
+  EXPECT_TRUE(
+      contains(standard("dg").kernel("div").emit({{"n", 35}, {"T", Type::F64}}, "hip:gfx90a"), "  mma(v"));
+}
+
+}  // namespace
+}  // namespace ricci::test
