@@ -3,6 +3,7 @@
 
 #include <gtest/gtest.h>
 
+#include <algorithm>
 #include <vector>
 
 #include "ricci/device.hpp"
@@ -13,10 +14,13 @@ inline void PrintTo(const Device& device, std::ostream* stream) { *stream << dev
 
 namespace test {
 
-/// `reference`, `cpu`, `sim`, and `cuda` when there is a GPU.
+/// `reference`, `cpu`, `sim`, `cuda` when there is a GPU, and the first OpenCL device, such as PoCL.
 inline std::vector<Device> all_devices() {
   std::vector<Device> devices{Device("reference"), Device("cpu"), Device("sim")};
-  if (const Device first = Device::list().front(); !first.is_host()) devices.push_back(first);
+  const std::vector<Device> present = Device::list();
+  if (!present.front().is_host()) devices.push_back(present.front());
+  if (const auto first = std::ranges::find(present, "opencl", &Device::target); first != present.end())
+    devices.push_back(*first);
   return devices;
 }
 

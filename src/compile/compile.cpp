@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <optional>
 #include <utility>
 
@@ -10,6 +11,7 @@
 #include "graph/build.hpp"
 #include "loops/lower.hpp"
 #include "passes/passes.hpp"
+#include "runtime/opencl_calls.hpp"
 #include "schedule/text.hpp"
 #include "support/fail.hpp"
 
@@ -46,6 +48,8 @@ bool has_room_for_operands(const loops::Function& function, const Target& target
   for (const loops::Buffer& buffer : function.buffers)
     if (buffer.space == loops::Buffer::Space::Constant)
       bytes += round_up(buffer.count * size_of(buffer.type), word) - word;
+  if (target.kind == Target::Kind::OpenCl)
+    bytes += std::ranges::count_if(function.operands, runtime::has_start_in_buffer) * word;
   return !target.is_gpu() || bytes <= target.parameter_bytes;
 }
 

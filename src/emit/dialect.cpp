@@ -153,6 +153,7 @@ template <class V> INLINE V fused(V a, V b, V c) {
 
 const Dialect& Dialect::of(const Target& target) {
   if (target.kind == Target::Kind::Hip) return hip;
+  if (target.kind == Target::Kind::OpenCl) return opencl;
   return target.is_gpu() ? cuda : cpu;
 }
 

@@ -10,6 +10,7 @@
 #include "emit/dialect.hpp"
 #include "emit/spelling.hpp"
 #include "emit/uses.hpp"
+#include "runtime/opencl_calls.hpp"
 
 namespace ricci::emit {
 namespace {
@@ -22,23 +23,26 @@ using loops::Value;
 using loops::ValueType;
 using Kind = Instruction::Kind;
 
-constexpr std::string_view scalar_types = R"(using i32 = int;
-using i64 = long long;
-using u32 = unsigned;
-using u64 = unsigned long long;
-using f32 = float;
-using f64 = double;
-)";
-
 // A value that is used once is written where it is used, up to this length.
 constexpr std::size_t longest_inline_text = 60;
 
+template <class... Args>
+std::string spell(std::string_view pattern, Args&&... args) {
+  return fmt::format(fmt::runtime(pattern), std::forward<Args>(args)...);
+}
+
+bool has_f64(const loops::Function& function) {
+  const auto is_f64 = [](const auto& typed) { return typed.type == Type::F64; };
+  return std::ranges::any_of(function.values, is_f64) || std::ranges::any_of(function.buffers, is_f64);
+}
+
 class Printer {
  public:
-  Printer(const loops::Function& function, const Dialect& dialect, std::set<std::string>& vector_types)
+  Printer(const loops::Function& function, const Dialect& dialect, std::set<std::string>& declarations)
       : function_(function),
         dialect_(dialect),
-        vector_types_(vector_types),
+        language_(dialect.language),
+        declarations_(declarations),
         texts_(function.values.size()),
         uses_(function),
         is_variable_(function.values.size()) {
@@ -49,22 +53,21 @@ class Printer {
   std::string print() {
     std::vector<std::string> parameters(function_.operands.size());
     for (const Instruction& instruction : function_.body)
-      if (instruction.kind == Kind::Operand) {
-        texts_[instruction.result] = operand_name(function_.operands[instruction.immediate]);
-        declare_operand(parameters, instruction.immediate, "const " + type_of(instruction.result),
-                        texts_[instruction.result]);
-      }
-    if (function_.local_bytes > 0 && !dialect_.local_memory.empty()) line("{}", dialect_.local_memory);
+      if (instruction.kind == Kind::Operand) declare_number(parameters, instruction);
+    if (function_.local_bytes > 0 && !dialect_.local_memory.empty())
+      line("{}", spell(dialect_.local_memory, fmt::arg("bytes", function_.local_bytes)));
     for (int number = 0; number < std::ssize(function_.buffers); ++number) declare_buffer(parameters, number);
-    for (std::string& parameter : parameters)
-      if (parameter.empty()) parameter = "const void*";
+    for (int number = 0; number < std::ssize(parameters); ++number)
+      if (parameters[number].empty())
+        parameters[number] =
+            language_.has_buffers ? buffer_parameters(number, "global const char*") : "const void*";
     print(function_.body);
     const std::string bounds = function_.resident_blocks > 0
                                    ? fmt::format("{}, {}", function_.threads, function_.resident_blocks)
                                    : std::to_string(function_.threads);
-    return fmt::format(fmt::runtime(dialect_.signature), fmt::arg("name", function_.name),
-                       fmt::arg("bounds", bounds),
-                       fmt::arg("parameters", fmt::format("\n    {}", fmt::join(parameters, ",\n    ")))) +
+    return spell(dialect_.signature, fmt::arg("name", function_.name), fmt::arg("threads", function_.threads),
+                 fmt::arg("bounds", bounds),
+                 fmt::arg("parameters", fmt::format("\n    {}", fmt::join(parameters, ",\n    ")))) +
            " {\n" + text_ + "}\n";
   }
 
@@ -79,7 +82,7 @@ class Printer {
   std::string type_name(ValueType type) {
     if (type.lanes == 1) return std::string(name_of(type.type));
     const std::string_view entry = name_of(type.type == Type::Bool ? mask_type_ : type.type);
-    vector_types_.insert(fmt::format("using {0}x{1} = vector<{0}, {1}>;\n", entry, type.lanes));
+    declarations_.insert(fmt::format("using {0}x{1} = vector<{0}, {1}>;\n", entry, type.lanes));
     return fmt::format("{}x{}", entry, type.lanes);
   }
   std::string type_of(Value value) { return type_name(function_.values[value]); }
@@ -96,19 +99,48 @@ class Printer {
       line("{0} {1} = *({0}*)operands[{2}];", type, name, number);
   }
 
+  std::string_view stored_name(Type type) const {
+    return type == Type::Bool ? language_.stored_bool : name_of(type);
+  }
+
+  std::string buffer_parameters(i64 operand, std::string_view pointer) const {
+    return fmt::format("{} buffer{}{}", pointer, operand,
+                       runtime::has_start_in_buffer(function_.operands[operand])
+                           ? fmt::format(", const u64 start{}", operand)
+                           : "");
+  }
+
+  void declare_number(std::vector<std::string>& parameters, const Instruction& instruction) {
+    const runtime::Operand operand = function_.operands[instruction.immediate];
+    const std::string& name = texts_[instruction.result] = operand_name(operand);
+    const std::string type = fmt::format("const {}", stored_name(function_.values[instruction.result].type));
+    if (!language_.has_buffers || operand.kind != runtime::Operand::Kind::SliceOffset)
+      return declare_operand(parameters, instruction.immediate, type, name);
+    // Only the device knows how far apart two buffers are.
+    const auto first = std::ranges::find(function_.operands,
+                                         runtime::Operand{runtime::Operand::Kind::Parameter, operand.index});
+    line("{0} {1} = (i64)((u64)buffer{2} + start{2} - (u64)buffer{3} - start{3}) / (i64)sizeof *buffer{3};",
+         type, name, instruction.immediate, first - function_.operands.begin());
+  }
+
   void declare_buffer(std::vector<std::string>& parameters, int number) {
     const Buffer& buffer = function_.buffers[number];
-    const std::string_view type = name_of(buffer.type);
+    const std::string_view type = stored_name(buffer.type);
+    const std::string name = buffer_name(number);
     if (buffer.space == Buffer::Space::Local)
-      line("{0}* const {1} = ({0}*)(local + {2});", type, buffer_name(number), buffer.offset);
-    else if (buffer.space == Buffer::Space::Constant)
-      parameters[buffer.operand] =
-          fmt::format("const __grid_constant__ table<{}, {}> {}", type, buffer.count, buffer_name(number));
-    else
-      declare_operand(parameters, buffer.operand,
-                      fmt::format("{}{}*{}", buffer.written ? "" : "const ", type,
-                                  buffer.restricted ? " __restrict__" : ""),
-                      buffer_name(number));
+      return line("{}", spell(language_.local_array, type, name, buffer.offset));
+    if (buffer.space == Buffer::Space::Constant) {
+      declarations_.insert(spell(language_.table_declaration, type, buffer.count));
+      parameters[buffer.operand] = spell(language_.table_parameter, type, buffer.count, name);
+      return;
+    }
+    const std::string pointer = fmt::format("{}{}{}*", language_.global_space, buffer.written ? "" : "const ",
+                                            type),
+                      parameter = pointer + std::string(buffer.restricted ? language_.restricted : "");
+    if (!language_.has_buffers || !runtime::has_start_in_buffer(function_.operands[buffer.operand]))
+      return declare_operand(parameters, buffer.operand, parameter, name);
+    parameters[buffer.operand] = buffer_parameters(buffer.operand, parameter);
+    line("{0} const {1} = buffer{2} + start{2} / sizeof({3});", pointer, name, buffer.operand, type);
   }
 
   const std::string& text(const Instruction& instruction, std::size_t argument) const {
@@ -158,7 +190,7 @@ class Printer {
     const auto call = [&] {
       return fmt::format("{}{}{}({})", dialect_.math_prefix,
                          instruction.op == Op::Abs ? "fabs" : name_of(instruction.op),
-                         result.type == Type::F32 ? "f" : "", fmt::join(a, ", "));
+                         result.type == Type::F32 ? language_.f32_function_suffix : "", fmt::join(a, ", "));
     };
     if (by_lane && is_vector) {
       define(instruction, "{}", false);
@@ -167,7 +199,7 @@ class Printer {
     std::string value;
     switch (instruction.op) {
       case Op::Cast:
-        value = is_vector ? converted(a[0], result) : fmt::format("{}({})", name_of(result.type), a[0]);
+        value = is_vector ? converted(a[0], result) : spell(language_.cast, name_of(result.type), a[0]);
         break;
       case Op::Neg: value = "(-" + a[0] + ")"; break;
       case Op::Not: value = (is_vector ? "(~" : "(!") + a[0] + ")"; break;
@@ -192,12 +224,13 @@ class Printer {
     if (index == "0")
       index = std::to_string(access.immediate);
     else if (access.immediate != 0)
-      index += fmt::format(
-          " + {}",
-          literal({access.immediate}, std::abs(access.immediate) < 1 << 20 &&
-                                              function_.buffers[access.buffer].space != Buffer::Space::Global
-                                          ? Type::I32
-                                          : Type::I64));
+      index +=
+          fmt::format(" + {}", literal({access.immediate},
+                                       std::abs(access.immediate) < 1 << 20 &&
+                                               function_.buffers[access.buffer].space != Buffer::Space::Global
+                                           ? Type::I32
+                                           : Type::I64,
+                                       language_.long_suffix));
     return fmt::format("{}{}[{}]", buffer_name(access.buffer), is_table ? ".at" : "", index);
   }
 
@@ -273,7 +306,9 @@ class Printer {
   void print(const Instruction& it) {
     const ValueType result = it.result == none ? ValueType{} : function_.values[it.result];
     switch (it.kind) {
-      case Kind::Literal: texts_[it.result] = literal({it.immediate}, result.type); return;
+      case Kind::Literal:
+        texts_[it.result] = literal({it.immediate}, result.type, language_.long_suffix);
+        return;
       case Kind::Operand: return;
       case Kind::Thread: return define(it, std::string(dialect_.thread), false);
       case Kind::Block: return define(it, std::string(dialect_.block), false);
@@ -297,7 +332,7 @@ class Printer {
       case Kind::While: return print_block("while (" + text(it, 0) + ")", it.body);
       case Kind::If: return print_block("if (" + text(it, 0) + ")", it.body);
       case Kind::Barrier: return line("{}", dialect_.barrier);
-      case Kind::Fence: return line(R"(asm volatile("" ::: "memory");)");
+      case Kind::Fence: return line("{}", language_.fence);
       case Kind::Fetch:
         return line("fetch<{}, {}>(&{}[{}], &{}[{}], {});", it.immediate, it.source_offset,
                     buffer_name(it.buffer), text(it, 0), buffer_name(it.source), text(it, 2),
@@ -310,10 +345,10 @@ class Printer {
         return line("mma({});", fmt::join(arguments, ", "));
       }
       case Kind::Report:
-        return line("{}if ({}) report({}, {:#x}ll | ({} & {:#x}ll));",
+        return line("{0}if ({1}) report({2}, {3:#x}{6} | ({4} & {5:#x}{6}));",
                     it.active_lanes > 1 ? fmt::format("EACH({}) ", it.active_lanes) : "", lane_text(it, 0),
                     buffer_name(it.buffer), (it.immediate + 1) << runtime::failure_bits, lane_text(it, 1),
-                    (i64{1} << runtime::failure_bits) - 1);
+                    (i64{1} << runtime::failure_bits) - 1, language_.long_suffix);
       case Kind::Comment: {
         std::string safe = it.text;
         std::erase_if(
@@ -325,7 +360,8 @@ class Printer {
 
   const loops::Function& function_;
   const Dialect& dialect_;
-  std::set<std::string>& vector_types_;
+  const Language& language_;
+  std::set<std::string>& declarations_;
   std::vector<std::string> texts_;
   Uses uses_;
   std::vector<bool> is_variable_;
@@ -339,11 +375,13 @@ class Printer {
 
 std::string print(const std::vector<loops::Function>& functions, const Target& target) {
   const Dialect& dialect = Dialect::of(target);
-  std::set<std::string> vector_types;
+  std::set<std::string> declarations;
   std::string bodies;
   for (const loops::Function& function : functions)
-    bodies += "\n" + Printer(function, dialect, vector_types).print();
-  return fmt::format("{}{}{}{}", scalar_types, dialect.prelude, fmt::join(vector_types, ""), bodies);
+    bodies += "\n" + Printer(function, dialect, declarations).print();
+  return fmt::format("{}{}{}{}{}",
+                     std::ranges::any_of(functions, has_f64) ? dialect.language.f64_prelude : "",
+                     dialect.language.scalar_types, dialect.prelude, fmt::join(declarations, ""), bodies);
 }
 
 }  // namespace ricci::emit

@@ -8,7 +8,7 @@
 
 namespace ricci::emit {
 
-/// The functions as one translation unit in the target's dialect of C++.
+/// The functions as one translation unit in the target's dialect.
 std::string print(const std::vector<loops::Function>& functions, const Target& target);
 
 }  // namespace ricci::emit

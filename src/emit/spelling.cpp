@@ -7,21 +7,22 @@
 
 namespace ricci::emit {
 
-std::string literal(Scalar value, Type type) {
+std::string literal(Scalar value, Type type, std::string_view long_suffix) {
   if (type == Type::Bool) return value.bits != 0 ? "true" : "false";
   if (is_float(type)) {
     if (!std::isfinite(value.real()))
-      return fmt::format("({})real_from_bits({:#x}ull)", name_of(type),
-                         static_cast<std::uint64_t>(value.bits));
+      return fmt::format("({})real_from_bits({:#x}u{})", name_of(type),
+                         static_cast<std::uint64_t>(value.bits), long_suffix);
     std::string digits = to_string(value, type);
     if (digits.find_first_of(".e") == std::string::npos) digits += ".0";
     if (type == Type::F32) digits += 'f';
     return digits[0] == '-' ? "(" + digits + ")" : digits;
   }
   if (type == Type::I32 && value.bits >= 0) return std::to_string(value.bits);
-  if (type == Type::I64 && value.bits >= 0) return std::to_string(value.bits) + "ll";
-  if (value.bits == std::numeric_limits<i64>::min()) return fmt::format("({})(1ull << 63)", name_of(type));
-  return fmt::format("({})({}ll)", name_of(type), value.bits);
+  if (type == Type::I64 && value.bits >= 0) return std::to_string(value.bits).append(long_suffix);
+  if (value.bits == std::numeric_limits<i64>::min())
+    return fmt::format("({})(1u{} << 63)", name_of(type), long_suffix);
+  return fmt::format("({})({}{})", name_of(type), value.bits, long_suffix);
 }
 
 std::string operand_name(runtime::Operand operand) {

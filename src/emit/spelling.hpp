@@ -9,8 +9,9 @@
 
 namespace ricci::emit {
 
-/// An expression of exactly that type and value, which needs no further brackets.
-std::string literal(Scalar value, Type type);
+/// An expression of exactly that type and value, which needs no further brackets. `long_suffix` marks a
+/// literal of 64 bits.
+std::string literal(Scalar value, Type type, std::string_view long_suffix);
 
 /// The name of an operand that is a number.
 std::string operand_name(runtime::Operand operand);

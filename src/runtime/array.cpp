@@ -91,11 +91,18 @@ void upload_strided(View source, View destination) {
               static_cast<char*>(destination.data()), steps);
 }
 
+/// Whether one of their back ends can address the memory of both.
+bool can_copy_directly(Device from, Device to) {
+  const Target::Kind kind = from.backend().target().kind;
+  return from.is_host() || to.is_host() || from == to ||
+         (kind == to.backend().target().kind && kind != Target::Kind::OpenCl);
+}
+
 void copy_entries(const View& source, const View& destination) {
   const Device from = source.device(), to = destination.device();
   if (!source.slice_offsets().empty() || !destination.slice_offsets().empty()) {
     for (i64 slice = 0; slice < source.shape()[0]; ++slice) copy_entries(source[slice], destination[slice]);
-  } else if (source.is_packed() && destination.is_packed()) {
+  } else if (source.is_packed() && destination.is_packed() && can_copy_directly(from, to)) {
     (to.is_host() ? from : to).backend().copy(destination.data(), source.data(), source.bytes());
   } else if (from.is_host() && to.is_host()) {
     copy_on_host(source, destination);

@@ -4,6 +4,7 @@
 
 #include "runtime/gpu.hpp"
 #include "runtime/host.hpp"
+#include "runtime/opencl.hpp"
 #include "runtime/system.hpp"
 #include "support/fail.hpp"
 
@@ -42,6 +43,9 @@ Backend& open(std::string_view text, DeviceOptions options) {
       fail("{} is {}, not {}", gpu.name(), gpu.target().name(), text);
     return gpu;
   }
+  if (target.kind == Target::Kind::OpenCl)
+    return open_once(fmt::format("opencl {}", options.index),
+                     [&] { return open_opencl(runtime::opencl_driver(), options.index); });
   if (options.index != 0)
     fail("there is only one {}, so its index is 0, not {}", target.name(), options.index);
   if (options.threads < 0 || options.threads > most_threads)
@@ -56,6 +60,16 @@ int usable_gpus(const char* kind) try {
   return count_gpus(*driver_of(Target::parse(kind)));
 } catch (const Error&) {
   return 0;
+}
+
+/// One driver that is broken must not hide the other devices.
+void add_opencl_devices(std::vector<Device>& devices) try {
+  const auto count = std::ssize(runtime::opencl_driver().all_devices());
+  for (int index = 0; index < count; ++index) try {
+      devices.emplace_back("opencl", DeviceOptions{.index = index});
+    } catch (const Error&) {
+    }
+} catch (const Error&) {
 }
 
 }  // namespace
@@ -85,7 +99,9 @@ std::vector<Device> Device::list() {
   for (const char* kind : gpu_kinds)
     for (int index = 0, count = usable_gpus(kind); index < count; ++index)
       devices.emplace_back(kind, DeviceOptions{.index = index});
-  for (const char* target : {"cpu", "sim", "reference"}) devices.emplace_back(target);
+  devices.emplace_back("cpu");
+  add_opencl_devices(devices);
+  for (const char* target : {"sim", "reference"}) devices.emplace_back(target);
   return devices;
 }
 

@@ -132,6 +132,22 @@ Target hip(std::string_view architecture) {
           .local_bytes = 64 * kib};
 }
 
+/// What every GPU with OpenCL 1.2 offers. A device's own answers replace it. No driver tells of registers or
+/// banks, so those are the usual ones.
+Target opencl() {
+  return {.kind = Target::Kind::OpenCl,
+          .cache_line_bytes = 128,
+          .warp_lanes = 32,
+          .max_block_threads = 256,
+          .multiprocessor_registers = 65536,
+          .thread_registers = 255,
+          .multiprocessor_warps = 64,
+          .multiprocessor_blocks = 32,
+          .shared_banks = 32,
+          .parameter_bytes = 1024,
+          .local_bytes = 32 * kib};
+}
+
 Target simulator(std::string_view lanes) {
   if (lanes != "32" && lanes != "64") fail("sim has warps of 32 or 64 lanes, not '{}'", lanes);
   Target target = lanes == "32" ? cuda("sm_90") : hip("gfx90a");
@@ -157,8 +173,9 @@ Target Target::parse(std::string_view text) {
   if (kind == "cuda") return cuda(architecture.empty() ? "sm_90" : architecture);
   if (kind == "hip") return hip(architecture.empty() ? "gfx90a" : architecture);
   if (kind == "sim") return simulator(architecture.empty() ? "32" : architecture);
+  if (text == "opencl") return opencl();
   if (text == "reference") return {.kind = Kind::Reference};
-  fail("unknown target '{}': use cpu, cuda, hip, sim or reference", text);
+  fail("unknown target '{}': use cpu, cuda, hip, opencl, sim or reference", text);
 }
 
 }  // namespace ricci
