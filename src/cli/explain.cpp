@@ -3,8 +3,8 @@
 #include <nlohmann/json.hpp>
 
 #include "cli/invocation.hpp"
+#include "ricci/error.hpp"
 #include "runtime/system.hpp"
-#include "target/target.hpp"
 
 namespace ricci::cli {
 namespace {
@@ -85,12 +85,11 @@ Json to_json(const Explanation& explanation) {
   return fields;
 }
 
-bool is_present(const std::string& name) {
-  const Target target = Target::parse(name);
-  if (!target.is_accelerator()) return target.runs_on_this_processor();
-  return std::ranges::any_of(Device::list(), [&](Device device) {
-    return device.index() == 0 && (device.target() == name || device.target().starts_with(name + ":"));
-  });
+bool is_present(const std::string& name) try {
+  const Device device(name);
+  return true;
+} catch (const Error&) {
+  return false;
 }
 
 void explain_kernel(ExplainSettings& settings) {

@@ -123,7 +123,9 @@ TEST_F(Command, EmitPrintsEachStageTheSameEveryTime) {
 TEST_F(Command, DevicesAndVersion) {
   const ScopedVariable threads("OMP_NUM_THREADS", "3");
   const auto devices = nlohmann::json::parse(ricci({"devices", "--json"}).output);
-  const auto& cpu = devices.at(devices.size() - 3);
+  const auto cpu = *std::find_if(devices.begin(), devices.end(), [](const auto& device) {
+    return device.at("target").template get<std::string>().starts_with("cpu");
+  });
   EXPECT_EQ(cpu.at("target"), Device("cpu").target());
   EXPECT_EQ(cpu.at("threads"), 3);
   EXPECT_TRUE(contains(ricci({"devices"}).output, "reference"));
