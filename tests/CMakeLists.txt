@@ -1,5 +1,9 @@
 find_package(GTest REQUIRED)
 
+# PoCL then compiles each kernel once and without vectors, in half the time.
+set(pocl_settings POCL_WORK_GROUP_SPECIALIZATION=0 POCL_WORK_GROUP_METHOD=loops
+                  POCL_CACHE_DIR=${PROJECT_BINARY_DIR}/pocl-cache)
+
 # ricci_test(NAME dependencies...) makes the program test_NAME of every source in the current folder.
 function(ricci_test name)
   file(GLOB sources CONFIGURE_DEPENDS *.cpp)
@@ -9,7 +13,7 @@ function(ricci_test name)
   target_compile_options(test_${name} PRIVATE -O0)
   target_link_libraries(test_${name} PRIVATE GTest::gtest_main ${ARGN})
   add_test(NAME ${name} COMMAND test_${name})
-  set_tests_properties(${name} PROPERTIES ENVIRONMENT RICCI_CACHE_DIR=${PROJECT_BINARY_DIR}/test-cache)
+  set_property(TEST ${name} PROPERTY ENVIRONMENT RICCI_CACHE_DIR=${PROJECT_BINARY_DIR}/test-cache ${pocl_settings})
 endfunction()
 
 file(GLOB suites CONFIGURE_DEPENDS */CMakeLists.txt)

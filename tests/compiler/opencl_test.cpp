@@ -102,8 +102,9 @@ class Oclgrind : public testing::Test {
   static std::string log_of(const std::string& tests) {
     const runtime::TemporaryFolder folder;
     const std::filesystem::path log = folder.path() / "log", output = folder.path() / "output";
-    const ScopedVariable driver("OCL_ICD_VENDORS", RICCI_OCLGRIND), races("OCLGRIND_DATA_RACES", "1"),
-        calls("OCLGRIND_CHECK_API", "1"), file("OCLGRIND_LOG", log);
+    write_file(folder.path() / "oclgrind.icd", RICCI_OCLGRIND);
+    const ScopedVariable drivers("OCL_ICD_VENDORS", folder.path() / ""), programs("RICCI_TEST_PROGRAMS", "5"),
+        races("OCLGRIND_DATA_RACES", "1"), calls("OCLGRIND_CHECK_API", "1"), file("OCLGRIND_LOG", log);
     const int status = runtime::run_program({std::filesystem::read_symlink("/proc/self/exe"),
                                              "--gtest_also_run_disabled_tests", "--gtest_filter=" + tests},
                                             output, output);

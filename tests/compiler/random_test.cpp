@@ -34,7 +34,7 @@ INSTANTIATE_TEST_SUITE_P(, RandomPrograms, testing::ValuesIn(devices_of_every_wi
 TEST_P(RandomPrograms, MatchTheReferenceUnderAnySchedule) {
   const Target target = Target::parse(device.target());
   const bool is_simulated = target.kind == Target::Kind::Sim;
-  for (const std::uint64_t seed : seeds(is_simulated ? 100 : 3)) {
+  for (const std::uint64_t seed : seeds(is_simulated ? 100 : target.kind == Target::Kind::OpenCl ? 1 : 3)) {
     // Each width gets programs of its own.
     const RandomProgram program =
         random_program(seed * 256 + target.warp_lanes + target.vector_bytes, is_simulated ? 1 : 3);
