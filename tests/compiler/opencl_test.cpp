@@ -105,6 +105,8 @@ class Oclgrind : public testing::Test {
     write_file(folder.path() / "oclgrind.icd", RICCI_OCLGRIND);
     const ScopedVariable drivers("OCL_ICD_VENDORS", folder.path() / ""), programs("RICCI_TEST_PROGRAMS", "5"),
         races("OCLGRIND_DATA_RACES", "1"), calls("OCLGRIND_CHECK_API", "1"), file("OCLGRIND_LOG", log);
+    // Oclgrind charges a kernel for the local memory of others in its program.
+    const ScopedVariable room("OCLGRIND_LOCAL_MEM_SIZE", "1048576");
     const int status = runtime::run_program({std::filesystem::read_symlink("/proc/self/exe"),
                                              "--gtest_also_run_disabled_tests", "--gtest_filter=" + tests},
                                             output, output);
