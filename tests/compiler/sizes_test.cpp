@@ -94,6 +94,8 @@ TEST_P(AnySize, OffsetsPassThirtyTwoBits) {
     kernel compile_time<n>(inout x: bool[3,n]) { x[r < 3, n - 1] = not x[r, n - 2] }
     kernel strided(inout x: bool[E,2]) { x[e,1] = not x[e,0] })");
   constexpr i64 length = (i64{1} << 30) + 5;
+  if (device.target() == "opencl" && device.memory_bytes() / 4 < 3 * length)
+    GTEST_SKIP() << "OpenCL may limit an array to a quarter of the memory";
   const Array x(device, Type::Bool, {3, length});
   const View ends = x.slice(1, length - 2, length);
   for (const Kernel& kernel : module.kernels()) {
