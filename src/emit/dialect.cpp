@@ -44,7 +44,6 @@ constexpr int waves_on_simd(int threads, int blocks = 1) { return ((threads + 63
 template <class T, int count> struct table { T at[count]; };
 DEVICE f64 real_from_bits(i64 bits) { return __builtin_bit_cast(f64, bits); }
 DEVICE void report(i64* status, i64 code) { *(volatile i64*)status = code; }
-DEVICE void prefetch(const void*) {}
 DEVICE void barrier() {
   __builtin_amdgcn_fence(__ATOMIC_RELEASE, "workgroup");
   __builtin_amdgcn_s_barrier();
@@ -74,7 +73,6 @@ UNARY(atanh) UNARY(erf) UNARY(erfc) BINARY(pow) BINARY(atan2) BINARY(hypot) BINA
     .block = "__builtin_amdgcn_workgroup_id_x()",
     .block_end = "__builtin_amdgcn_grid_size_x() / __builtin_amdgcn_workgroup_size_x()",
     .barrier = "barrier();",
-    .prefetch = "prefetch",
     .math_prefix = "math_",
 };
 

@@ -13,7 +13,6 @@ constinit const Dialect opencl{
 #undef M_SQRT1_2
 #define real_from_bits(bits) ((bits) << 12 != 0 ? NAN : (bits) >> 63 != 0 ? -INFINITY : INFINITY)
 #define report(status, code) *(volatile global i64*)(status) = (code)
-#define prefetch_entry(p) prefetch(p, 1)
 #ifdef __NV_CL_C_VERSION
 #define keep_order() __asm__ volatile("" ::: "memory")
 #else
@@ -27,7 +26,6 @@ constinit const Dialect opencl{
     .block = "(u32)get_group_id(0)",
     .block_end = "(u32)get_num_groups(0)",
     .barrier = "barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);",
-    .prefetch = "prefetch_entry",
     .language = {.scalar_types = R"(typedef int i32;
 typedef long i64;
 typedef uint u32;
