@@ -54,11 +54,12 @@ TEST_F(Entries, ShapeTheCodeOfTheirOwnTargetUnlessSwitchedOff) {
 }
 
 TEST_F(Entries, OfAnEinsumServeAnExpressionThatHasNoneOfItsOwn) {
-  entries.store(entry_for(lift, {"registers=48"}));
-  EXPECT_EQ(source_of(lift_of_mean), source_of(lift_of_mean, "registers=48"));
-  entries.store(entry_for(lift_of_mean, {"registers=200"}));
-  EXPECT_EQ(source_of(lift_of_mean), source_of(lift_of_mean, "registers=200"));
-  EXPECT_NE(source_of(lift_of_mean), source_of(lift_of_mean, "registers=48"));
+  entries.store(entry_for(lift, {"elements=16"}));
+  EXPECT_EQ(source_of(lift_of_mean), source_of(lift_of_mean, "elements=16"));
+  EXPECT_NE(source_of(lift_of_mean), source_of(lift_of_mean, "untuned"));
+  entries.store(entry_for(lift_of_mean, {"elements=32"}));
+  EXPECT_EQ(source_of(lift_of_mean), source_of(lift_of_mean, "elements=32"));
+  EXPECT_NE(source_of(lift_of_mean), source_of(lift_of_mean, "elements=16"));
 }
 
 TEST_F(Entries, OfTheUserAreForOneDeviceAndComeBeforeTheShipped) {
