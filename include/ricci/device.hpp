@@ -25,7 +25,8 @@ struct DeviceOptions {
 /// as cheap as a pointer, and never dangles.
 class Device {
  public:
-  /// `target` is "cpu", "cuda", "sim" or "reference", with an optional architecture, as in "cpu:avx2".
+  /// `target` is "cpu", "cuda", "hip", "opencl", "sim" or "reference", with an optional architecture, as in
+  /// "cpu:avx2".
   explicit Device(std::string_view target, DeviceOptions options = {});
   explicit Device(runtime::Backend& backend) : backend_(&backend) {}
 
