@@ -75,12 +75,10 @@ class Lowering {
 
   // Whether an element that is done twice at once comes out as if it were done once.
   bool is_repeatable() const {
-    for (const auto& [tensor, storages] : kernel_.destinations)
-      for (const passes::Storage storage : storages) {
-        const auto is_read = [&](const auto& source) { return source.second == storage; };
-        if (tensor->combine || std::ranges::any_of(kernel_.sources, is_read)) return false;
-      }
-    return true;
+    const auto accumulates = [](const auto& written) { return written.first->combine.has_value(); };
+    const auto is_overwritten = [&](const auto& source) { return kernel_.overwrites(source.second); };
+    return std::ranges::none_of(kernel_.destinations, accumulates) &&
+           std::ranges::none_of(kernel_.sources, is_overwritten);
   }
 
   // The elements of a block, the last of which may not be full.
@@ -105,9 +103,9 @@ class Lowering {
 
   // Blocks with the same elements are neighbours, so that what they all read comes from the cache.
   Elements work_of_block(Expr block) {
+    if (parts_ == 1) return elements_of(block);
     const Expr group = graph_.index(ceil_div(volume(graph_, batch_), schedule_.elements)),
                part = graph_.index(graph_.integer(parts_));
-    if (parts_ == 1) return elements_of(block);
     builder_.alias(group, floor_div(block, parts_));
     builder_.alias(part, mod(block, part->extent));
     Elements elements = elements_of(group);

@@ -87,20 +87,22 @@ void StepWriter::repeat(i64 count, const std::function<void(Expr)>& body) {
   builder_.loop(turn, graph.integer(0), turn->extent, [&] { body(turn); });
 }
 
-// A store or a fetch takes its guard for nothing, and then has simpler addresses.
-bool StepWriter::skips_spare_slots(const Task& task) const {
-  return !elements_.stand_in || task.fetches_ahead || last_copies_.contains(task.tensor);
+bool StepWriter::is_mere_copy(const Task& task) const {
+  return task.fetches_ahead || last_copies_.contains(task.tensor);
 }
 
-StepWriter::Round StepWriter::make_round(const Step& step, Expr lane, Expr number) const {
-  const Layout& layout = step.layout();
+bool StepWriter::guards_whole_rounds(const Layout& layout) const {
+  return layout.cover(schedule::element_axis) == 1 && !elements_.stand_in;
+}
+
+StepWriter::Round StepWriter::make_round(const Layout& layout, Expr lane, Expr number) const {
   graph::Graph& graph = *lane->graph;
-  const bool is_one_slot = layout.cover(schedule::element_axis) == 1 && !elements_.stand_in;
   const Expr group = elements_.count == layout.cover(schedule::element_axis)
                          ? graph.integer(0)
                          : floor_div(number, layout.count(Place::Lane));
   const Expr is_used = less(number, graph.integer(layout.lanes_for(elements_.count)));
-  return {lane, number, group, is_one_slot ? both(is_used, elements_.exists(group)) : is_used};
+  return {lane, number, group,
+          guards_whole_rounds(layout) ? both(is_used, elements_.exists(group)) : is_used};
 }
 
 void StepWriter::write_for_threads(const Step& step, Expr thread) {
@@ -109,7 +111,7 @@ void StepWriter::write_for_threads(const Step& step, Expr thread) {
   repeat(layout.loops_rounds ? count : 1, [&](Expr first) {
     std::vector<Round> rounds;
     for (i64 r = 0; r < (layout.loops_rounds ? 1 : count); ++r)
-      rounds.push_back(make_round(step, thread, (first + r) * schedule_.lanes + thread));
+      rounds.push_back(make_round(layout, thread, (first + r) * schedule_.lanes + thread));
     // Idle warps skip a single round altogether. Several rounds are masked, so that their loads overlap, and
     // so is one that needs every lane of a warp.
     const Expr always = thread->graph->boolean(true);
@@ -133,7 +135,7 @@ void StepWriter::write_for_vectors(const Step& step) {
     repeat(layout.loops_rounds ? whole : std::min<i64>(whole, 1), [&](Expr first) {
       std::vector<Round> rounds;
       for (i64 r = 0; r < (layout.loops_rounds ? 1 : whole); ++r)
-        rounds.push_back(make_round(step, lane, (first + r) * width + lane));
+        rounds.push_back(make_round(layout, lane, (first + r) * width + lane));
       write_waves(step, rounds, turn);
     });
   };
@@ -142,7 +144,7 @@ void StepWriter::write_for_vectors(const Step& step) {
     // Coefficients are loaded again for the last, narrower, vector. To keep them would be to spill them.
     builder_.append(builder_.capture([&] { write_whole_vectors(turn); }));
     if (whole > 0) builder_.emit({.kind = Instruction::Kind::Fence});
-    write_waves(step, {make_round(step, last_lane, last_lane + whole * width)}, turn);
+    write_waves(step, {make_round(layout, last_lane, last_lane + whole * width)}, turn);
   });
 }
 
@@ -181,7 +183,7 @@ std::vector<StepWriter::Point> StepWriter::points_of(const Task& task, const std
   std::vector<Point> points;
   // Rounds share a contraction's coefficients, and so are innermost. In a mere copy it is the copies of a
   // round that share something: its guard.
-  const bool is_copy = task.fetches_ahead || last_copies_.contains(task.tensor);
+  const bool is_copy = is_mere_copy(task);
   const i64 copies = task.layout.count(Place::Register), count = std::ssize(rounds);
   for (i64 p = 0; p < copies * count; ++p) {
     const Round& round = rounds[is_copy ? p / copies : p % count];
@@ -199,10 +201,10 @@ StepWriter::Point StepWriter::point_of(const Task& task, const Round& round, Exp
   const Expr zero = round.lane->graph->integer(0);
   Point point{round, std::move(digits)};
   point.slot = layout.coordinate(element_axis, point.digits, round.group * layout.cover(element_axis));
-  const bool skips = skips_spare_slots(task),
-             is_in_round = layout.cover(element_axis) == 1 && !elements_.stand_in;
+  // A store or a fetch takes its guard for nothing, and then has simpler addresses.
+  const bool skips = !elements_.stand_in || is_mere_copy(task);
   point.element = skips ? point.slot : elements_.stand_in(point.slot);
-  point.active = point.present = skips && !is_in_round && ignored_axis != element_axis
+  point.active = point.present = skips && !guards_whole_rounds(layout) && ignored_axis != element_axis
                                      ? both(round.active, elements_.exists(point.slot))
                                      : round.active;
 

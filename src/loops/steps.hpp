@@ -76,9 +76,11 @@ class StepWriter {
   void write_for_threads(const schedule::Step& step, Expr thread);
   void write_for_vectors(const schedule::Step& step);
   void repeat(i64 count, const std::function<void(Expr)>& body);
-  /// Whether spare slots stand idle in this task.
-  bool skips_spare_slots(const schedule::Task& task) const;
-  Round make_round(const schedule::Step& step, Expr lane, Expr number) const;
+  /// Whether it fetches ahead, or is the last copy to global memory.
+  bool is_mere_copy(const schedule::Task& task) const;
+  /// Whether Round::active already says if the lane has an element.
+  bool guards_whole_rounds(const schedule::Layout& layout) const;
+  Round make_round(const schedule::Layout& layout, Expr lane, Expr number) const;
   Exprs write_waves(const schedule::Step& step, const std::vector<Round>& rounds, Expr turn);
   std::vector<Point> points_of(const schedule::Task& task, const std::vector<Round>& rounds, Expr turn) const;
   /// The point's validity takes no account of `ignored_axis`.

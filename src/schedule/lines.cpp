@@ -69,7 +69,7 @@ bool streams(const Stage& stage, const passes::Kernel& kernel) {
   const auto is_stream = [&](Expr read) {
     return kernel.sources.contains(read->tensor) && read->variables.size() == stage.tensor->domain.size();
   };
-  const auto is_local = [&](Tensor operand) { return std::ranges::count(kernel.tensors, operand) > 0; };
+  const auto is_local = [&](Tensor operand) { return kernel.computes(operand); };
   const i64 held = stage.layout.count(Place::Register) *
                    std::max<i64>(std::ranges::count_if(operands_of(stage.tensor), is_local), 1);
   return !stage.tensor->body->reduces && held <= most_values_held &&
