@@ -1,7 +1,6 @@
 // NumPy's einsum.
 #pragma once
 
-#include <initializer_list>
 #include <memory>
 #include <optional>
 #include <span>
@@ -10,6 +9,7 @@
 #include <vector>
 
 #include "ricci/array.hpp"
+#include "ricci/list.hpp"
 #include "ricci/tuning.hpp"
 
 namespace ricci {
@@ -18,13 +18,8 @@ inline constexpr std::size_t max_einsum_operands = 24;
 /// Of a batch's operands and outputs together.
 inline constexpr std::size_t max_einsum_batch_arrays = 64;
 
-/// Borrowed arrays, in order: a list in braces, a vector or a span.
-class Views : public std::span<const View> {
- public:
-  Views(std::span<const View> list) : std::span<const View>(list) {}
-  Views(std::initializer_list<View> list) : std::span<const View>(list) {}
-  Views(const std::vector<View>& list) : std::span<const View>(list) {}
-};
+/// Borrowed arrays, in order.
+using Views = ListOf<View>;
 
 /// Several einsums over one list of operands, compiled as one kernel. The handle is immutable and cheap to
 /// copy, and several threads may call it at once. Without a stream, a call runs where its arrays live.

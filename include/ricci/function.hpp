@@ -33,13 +33,7 @@ struct Input {
   Argument argument;
 };
 
-/// A list in braces, a vector or a span.
-class Inputs : public std::span<const Input> {
- public:
-  Inputs(std::span<const Input> list) : std::span<const Input>(list) {}
-  Inputs(std::initializer_list<Input> list) : std::span<const Input>(list) {}
-  Inputs(const std::vector<Input>& list) : std::span<const Input>(list) {}
-};
+using Inputs = ListOf<Input>;
 
 /// A function of lazy arrays, traced once for each set of types and shapes and compiled as one kernel. The
 /// handle is cheap to copy, and several threads may call it at once.

@@ -2,7 +2,6 @@
 
 #include <concepts>
 #include <cstdint>
-#include <initializer_list>
 #include <memory>
 #include <span>
 #include <string>
@@ -11,6 +10,7 @@
 #include <vector>
 
 #include "ricci/array.hpp"
+#include "ricci/list.hpp"
 #include "ricci/tuning.hpp"
 
 namespace ricci {
@@ -36,14 +36,8 @@ struct Argument {
   Value value;
 };
 
-/// The arguments of one call, in any order: a list in braces, a vector or a span.
-class Arguments : public std::span<const Argument> {
- public:
-  Arguments() = default;
-  Arguments(std::span<const Argument> list) : std::span<const Argument>(list) {}
-  Arguments(std::initializer_list<Argument> list) : std::span<const Argument>(list) {}
-  Arguments(const std::vector<Argument>& list) : std::span<const Argument>(list) {}
-};
+/// The arguments of one call, in any order.
+using Arguments = ListOf<Argument>;
 
 /// The arrays that a call made: the written parameters that were given none, in order, and then the dumps.
 class Results {
