@@ -9,7 +9,7 @@ namespace ricci::cli {
 fem::Mesh load_mesh(const std::string& name) {
   if (name == "demo") return fem::demo_mesh();
   if (name == "box") return fem::box({4, 4, 4});
-  if (!name.starts_with("box:")) return fem::read_nmsh(name);
+  if (!name.starts_with("box:")) return fem::read_mesh(name);
 
   std::istringstream text(name.substr(name.find(':') + 1));
   std::array<int, 3> cells{};

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <limits>
 #include <span>
 
 #include "ricci/fem/mesh.hpp"
@@ -15,8 +16,23 @@ inline Point operator*(double scale, const Point& a) { return {scale * a[0], sca
 
 inline double dot(const Point& a, const Point& b) { return a[0] * b[0] + a[1] * b[1] + a[2] * b[2]; }
 
+inline double length(const Point& a) { return std::sqrt(dot(a, a)); }
+
 inline Point cross(const Point& a, const Point& b) {
   return {a[1] * b[2] - a[2] * b[1], a[2] * b[0] - a[0] * b[2], a[0] * b[1] - a[1] * b[0]};
+}
+
+inline bool is_finite(const Point& a) {
+  return std::isfinite(a[0]) && std::isfinite(a[1]) && std::isfinite(a[2]);
+}
+
+inline double shortest_edge(const Hexahedron& element, int dimension) {
+  double least = std::numeric_limits<double>::infinity();
+  for (int edge = 0; edge < (dimension == 2 ? 4 : 12); ++edge) {
+    const Point along = element.corners[edge_corners[edge][1]] - element.corners[edge_corners[edge][0]];
+    least = std::min(least, dot(along, along));
+  }
+  return std::sqrt(least);
 }
 
 inline double largest_coordinate(std::span<const Point> points) {

@@ -59,9 +59,8 @@ std::string encode(const Mesh& mesh) {
 class Nmsh : public testing::Test {
  protected:
   Nmsh() {
-    sample.zones = {
-        {.kind = Kind::Periodic, .element = 0, .facet = 0, .partner_element = 1, .partner_facet = 1},
-        {.kind = Kind::Labelled, .element = 1, .facet = 5, .label = 9}};
+    const auto is_periodic = [](const ZoneFacet& zone) { return zone.kind == Kind::Periodic; };
+    std::stable_partition(sample.zones.begin(), sample.zones.end(), is_periodic);
     sample.curved_edges = {{0, 0, CurvedEdge::Arc{2}}, {1, 9, CurvedEdge::Midpoint{{1.1, 0, 0.5}}}};
     bytes = encode(sample);
   }
@@ -76,9 +75,9 @@ class Nmsh : public testing::Test {
   }
 
   static constexpr std::size_t zones_at = header_bytes + 2 * element_bytes,
-                               curves_at = zones_at + 4 + 2 * zone_bytes;
+                               curves_at = zones_at + 4 + 10 * zone_bytes;
   const std::filesystem::path file = testing::TempDir() + "ricci-" + std::to_string(getpid()) + ".nmsh";
-  Mesh sample = box({2, 1, 1});
+  Mesh sample = box({2, 1, 1}, {true, false, false});
   std::string bytes;
 };
 
@@ -86,7 +85,7 @@ TEST_F(Nmsh, KeepsCornersZonesAndCurves) {
   for (const Mesh& mesh :
        {sample, replicate(sample, 2), box({1, 1, 1}), distorted_box({3, 3, 11}), demo_mesh()})
     EXPECT_EQ(encode(read(encode(mesh))), encode(mesh));
-  EXPECT_EQ(replicate(read(bytes), 2).zones[2].partner_element, 3);
+  EXPECT_EQ(replicate(read(bytes), 2).zones[10].partner_element, 3);
 }
 
 TEST_F(Nmsh, IgnoresTrailingBytes) { EXPECT_EQ(encode(read(bytes + std::string(999, 'x'))), bytes); }
@@ -104,7 +103,6 @@ TEST_F(Nmsh, RefusesCountsThatLie) {
 }
 
 TEST_F(Nmsh, SaysWhatElseAFileIs) {
-  expect_refusal(with(bytes, 4, 2), "two-dimensional");
   expect_refusal(with(bytes, 4, 3 << 24), "big-endian");
   expect_refusal("$MeshFormat\n", "no .nmsh file");
   EXPECT_REFUSED(read_nmsh("absent.nmsh"), "absent.nmsh");
@@ -135,15 +133,17 @@ TEST(RealMeshes, HaveTheClassesAndVolumesThatAnIndependentReaderFinds) {
                                {"cylinder.nmsh", 1824, 96, 1344, 7195.2878434407},
                                {"cyl_boundary_layer.nmsh", 6939, 252, 5679, 29.992146059793},
                                {"tgv_512.nmsh", 512, 0, 512, 512},
+                               {"ethier.re2", 32, 24, 0, 4.1252937010545},
+                               {"rbc.re2", 3520, 3520, 0, 0.78539736099276},
                                {"poisson_128.nmsh", 128, 0, 128, 512}}) {
     SCOPED_TRACE(expected.file);
-    const Geometry geometry(node_coordinates(read_nmsh(folder / expected.file), 7));
+    const Geometry geometry(node_coordinates(read_mesh(folder / expected.file), 7));
     EXPECT_EQ(geometry.size(), expected.elements);
     EXPECT_EQ(geometry.curved.size(), expected.curved);
     EXPECT_EQ(geometry.affine.size(), expected.affine);
     EXPECT_NEAR(geometry.volume / expected.volume, 1, 1e-9);
   }
-  EXPECT_REFUSED(read_nmsh(folder / "2d_cylinder.nmsh"), "two-dimensional");
+  EXPECT_EQ(read_nmsh(folder / "2d_cylinder.nmsh").dimension, 2);
 }
 
 }  // namespace
