@@ -46,14 +46,13 @@ Record measure_mesh(const timing::Harness& harness, const fem::Mesh& mesh, int o
   const int n = order + 1;
   const std::int64_t points = mesh.size() * n * n * n;
   const std::int64_t copies = harness.count_for(points, 2.0 * sizeof(double) * static_cast<double>(points));
-  const fem::Geometry geometry(fem::node_coordinates(fem::replicate(mesh, copies), order));
+  const fem::Geometry geometry(fem::replicate(mesh, copies), order);
   const fem::Helmholtz laplace(geometry, harness.device(), h1);
   const Array u = harness.random(geometry.field_shape()), w = harness.poisoned(geometry.field_shape());
 
   Record record{"mesh", order, geometry.size(), u.size(), harness.seconds([&] { laplace.apply(u, w); })};
-  add(record.cost, affine_cost(n), geometry.affine.size());
-  add(record.cost, trilinear_cost(n), geometry.trilinear.size());
-  add(record.cost, curved_cost(n), geometry.curved.size());
+  for (const fem::ElementKind kind : fem::element_kinds)
+    add(record.cost, laplace_cost(kind, n), std::ssize(geometry.elements_of(kind)));
   add(record.stored_cost.emplace(), stored_cost(n), geometry.size());
   compare_with_stored_form(mesh, u, w, record);
   record.note = fmt::format("{} x {} elements, {}", copies, mesh.size(),

@@ -1,7 +1,5 @@
 #include "bench/operators.hpp"
 
-#include "ricci/fem/basis.hpp"
-
 namespace ricci::bench {
 namespace {
 
@@ -40,11 +38,19 @@ Kernel with_tables(const Kernel& kernel, int n, std::vector<Argument> tables) {
 }  // namespace
 
 // Six derivatives, and 15 flops for the metric.
-Cost curved_cost(int n) { return per_point(n, 8, 6 * n + 15); }
+Cost laplace_cost(fem::ElementKind kind, int n) {
+  switch (kind) {
+    case fem::ElementKind::Affine: return per_point(n, 2, 6 * n + 18, 6);
+    case fem::ElementKind::Extruded: return per_point(n, 2, 6 * n + 10, 4 * n * n);
+    // Along a line of points the cofactors and the Jacobian are polynomials of degree 2 at most: 28 flops.
+    case fem::ElementKind::Trilinear: return per_point(n, 2, 6 * n + 28 + 35, 21);
+    // The tangents are such polynomials, for 30 flops, and the cofactors and the Jacobian take 32.
+    case fem::ElementKind::Quadratic: return per_point(n, 2, 6 * n + 30 + 32 + 35, 78);
+    default: return per_point(n, 8, 6 * n + 15);
+  }
+}
+
 Cost stored_cost(int n) { return per_point(n, 9, 6 * n + 18); }
-Cost affine_cost(int n) { return per_point(n, 2, 6 * n + 18, 6); }
-// Along a line of points the cofactors and the Jacobian are polynomials of degree 2 at most: 28 flops.
-Cost trilinear_cost(int n) { return per_point(n, 2, 6 * n + 28 + 35, 21); }
 
 std::vector<ElementCase> laplace_cases(const Module& helmholtz, int n) {
   const auto basis = fem::Basis::gauss_lobatto(n);
@@ -67,13 +73,15 @@ std::vector<ElementCase> laplace_cases(const Module& helmholtz, int n) {
                        cost,
                        stored_cost(n)};
   };
-  return {make("stored", {D}, {nodal("g", n, {6}), nodal("h1", n), u}, stored_cost(n)),
-          make("affine", {D, weights}, {{.name = "g", .entries = {7}}, uniform_h1, u}, affine_cost(n)),
-          make("trilinear", {D, x, weights}, {maps, uniform_h1, u}, trilinear_cost(n)),
-          make("coordinates", {D, weights},
-               {coordinate("x", basis.points, 1), coordinate("y", basis.points, n),
-                coordinate("z", basis.points, n * n), uniform_h1, u},
-               coordinates_cost(n))};
+  return {
+      make("stored", {D}, {nodal("g", n, {6}), nodal("h1", n), u}, stored_cost(n)),
+      make("affine", {D, weights}, {{.name = "g", .entries = {7}}, uniform_h1, u},
+           laplace_cost(fem::ElementKind::Affine, n)),
+      make("trilinear", {D, x, weights}, {maps, uniform_h1, u}, laplace_cost(fem::ElementKind::Trilinear, n)),
+      make("coordinates", {D, weights},
+           {coordinate("x", basis.points, 1), coordinate("y", basis.points, n),
+            coordinate("z", basis.points, n * n), uniform_h1, u},
+           coordinates_cost(n))};
 }
 
 std::vector<ElementCase> neko_cases(const Module& neko, int n) {

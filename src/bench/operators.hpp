@@ -2,13 +2,12 @@
 #pragma once
 
 #include "bench/element_case.hpp"
+#include "ricci/fem/geometry.hpp"
 
 namespace ricci::bench {
 
-/// The cost of the Laplacian on one element of n^3 points, in each form of geometry and with a uniform h1.
-Cost affine_cost(int n);
-Cost trilinear_cost(int n);
-Cost curved_cost(int n);
+/// The cost of the Laplacian on one element of n^3 points, in each kind of geometry and with a uniform h1.
+Cost laplace_cost(fem::ElementKind kind, int n);
 /// The same as Neko has it: six factors and h1 at every point.
 Cost stored_cost(int n);
 

@@ -12,7 +12,7 @@ namespace {
 void run_demo(Device device) {
   constexpr int order = 7;
   const fem::Mesh mesh = fem::demo_mesh();
-  const fem::Geometry geometry(fem::node_coordinates(mesh, order));
+  const fem::Geometry geometry(mesh, order);
   fmt::print("Device    {} ({})\n", device.name(), device.target());
   fmt::print(
       "Mesh      a channel round a cylinder at order {}: {} affine, {} trilinear and {} curved elements\n",

@@ -17,21 +17,26 @@ struct MeshSettings {
 
 void describe(const MeshSettings& settings) {
   const fem::Mesh mesh = load_mesh(settings.mesh);
-  const Array coordinates = fem::node_coordinates(mesh, settings.order);
-  const fem::Geometry geometry(coordinates);
+  const fem::Geometry geometry(mesh, settings.order);
+  const Shape field = geometry.field_shape();
+  nlohmann::ordered_json kinds;
+  for (const fem::ElementKind kind : fem::element_kinds)
+    kinds[name_of(kind)] = geometry.elements_of(kind).size();
   const nlohmann::ordered_json facts{{"elements", geometry.size()},
                                      {"order", settings.order},
-                                     {"points", coordinates[0].size()},
+                                     {"points", field[0] * field[1] * field[2] * field[3]},
                                      {"volume", geometry.volume},
                                      {"classes",
                                       {{"affine", geometry.affine.size()},
                                        {"trilinear", geometry.trilinear.size()},
                                        {"curved", geometry.curved.size()}}},
+                                     {"kinds", kinds},
                                      {"zone_facets", mesh.zones.size()}};
   if (settings.json) return fmt::print("{}\n", facts.dump(2));
   const auto flat = facts.flatten();
   for (const auto& [path, value] : flat.items())
-    fmt::print("{:<12} {}\n", path.substr(path.rfind('/') + 1), value.dump());
+    fmt::print("{:<12} {}\n", (path.starts_with("/kinds/") ? "as " : "") + path.substr(path.rfind('/') + 1),
+               value.dump());
 }
 
 }  // namespace

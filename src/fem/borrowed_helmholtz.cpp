@@ -3,6 +3,7 @@
 #include <cmath>
 #include <mutex>
 
+#include "fem/class_kernels.hpp"
 #include "fem/element_map.hpp"
 #include "fem/precision.hpp"
 #include "ricci/fem/geometry.hpp"
@@ -51,16 +52,27 @@ struct Derivative {
   std::vector<std::byte> bytes;
 };
 
+/// The kernels that share out a mesh's elements.
+struct Launches {
+  Launches with_mass(int flag) const {
+    Launches bound = *this;
+    if (borrowing) bound.borrowing = borrowing->bind({{"with_mass", flag}});
+    for (Kernel& kernel : bound.snapshots) kernel = kernel.bind({{"with_mass", flag}});
+    return bound;
+  }
+
+  std::optional<Kernel> borrowing;  ///< reads the caller's factors
+  std::vector<Kernel> snapshots;
+};
+
 /// Both forms of the operator, for callers who have this matrix.
 struct Operators {
-  Operators(const Kernel& kernel, const View& matrix)
-      : derivative(matrix),
-        laplace(kernel.bind({{"with_mass", 0}})),
-        helmholtz(kernel.bind({{"with_mass", 1}})) {}
+  Operators(const Launches& launches, const View& matrix)
+      : derivative(matrix), laplace(launches.with_mass(0)), helmholtz(launches.with_mass(1)) {}
 
   Derivative derivative;
-  Kernel laplace;
-  Kernel helmholtz;
+  Launches laplace;
+  Launches helmholtz;
 };
 
 /// How far the caller's derivatives of numbers up to 1 may lie from Ricci's: by rounding in the sums, and in
@@ -103,8 +115,8 @@ void require_factors_of(const View& coordinates, const Geometry& classes, const 
     const Array copy = in_precision(factor < 6 ? geometry.factors[factor] : geometry.mass, Type::F64);
     const double *given = copy.data<double>(), *expected = own[factor].data<double>(),
                  *in_row = own[row[factor]].data<double>(), *in_column = own[column[factor]].data<double>();
-    for (const ElementClass* group : {&classes.affine, &classes.trilinear})
-      for (const std::int64_t e : group->elements)
+    for (std::int32_t e = 0; e < classes.size(); ++e)
+      if (classes.kind_of(e) != ElementKind::Stored)
         for (std::int64_t p = e * per_element; p < (e + 1) * per_element; ++p)
           if (!(std::abs(given[p] - expected[p]) <= tolerances[e] * std::sqrt(in_row[p] * in_column[p])))
             fail("{} is {} in element {} (counting from 0), but the coordinates give {}", names[factor],
@@ -112,16 +124,11 @@ void require_factors_of(const View& coordinates, const Geometry& classes, const 
   }
 }
 
-View as_fields(const View& array) {
-  const Shape& shape = array.shape();
-  return array.rank() == 4 ? array.broadcast({1, shape[0], shape[1], shape[2], shape[3]}) : array;
-}
-
 }  // namespace
 
 class BorrowedHelmholtz::State {
  public:
-  Kernel kernel_for(const StoredGeometry& geometry, bool with_mass) {
+  Launches launches_for(const StoredGeometry& geometry, bool with_mass) {
     const Derivative derivative(geometry.derivative);
     const auto pick = [&](const Operators& found) { return with_mass ? found.helmholtz : found.laplace; };
     const std::lock_guard lock(mutex_);
@@ -131,7 +138,7 @@ class BorrowedHelmholtz::State {
       if (operators.derivative == derivative) return pick(operators);
     if (stored_.size() == most_orders) stored_.erase(stored_.begin());
     const Kernel kernel = module.kernel("helmholtz_stored").bind({{"D", geometry.derivative}});
-    return pick(stored_.emplace_back(kernel, geometry.derivative));
+    return pick(stored_.emplace_back(Launches{kernel}, geometry.derivative));
   }
 
   void set_snapshot(const StoredGeometry& geometry, const std::optional<Operators>& operators) {
@@ -153,13 +160,19 @@ BorrowedHelmholtz::BorrowedHelmholtz() : state_(std::make_shared<State>()) {}
 void BorrowedHelmholtz::apply(const StoredGeometry& geometry, const View& h1, const std::optional<View>& h2,
                               const View& u, const View& w, const Stream& stream) const {
   require_consistent(geometry);
-  state_->kernel_for(geometry, h2.has_value())({{"g", geometry.factors},
-                                                {"B", geometry.mass},
-                                                {"h1", h1},
-                                                {"h2", h2 ? *h2 : h1},
-                                                {"u", as_fields(u)},
-                                                {"w", as_fields(w)}},
-                                               stream);
+  // A snapshot would accept more elements than it names, and leave those of w unwritten.
+  if (h1.shape() != geometry.mass.shape())
+    fail("h1 has the shape {}, but the mass has {}", to_string(h1.shape()), to_string(geometry.mass.shape()));
+  const Launches launches = state_->launches_for(geometry, h2.has_value());
+  const std::array<Argument, 6> arguments{{{"h1", h1},
+                                           {"h2", h2 ? *h2 : h1},
+                                           {"u", as_fields(u)},
+                                           {"w", as_fields(w)},
+                                           {"g", geometry.factors},
+                                           {"B", geometry.mass}}};
+  const std::span<const Argument> all(arguments);
+  if (launches.borrowing) (*launches.borrowing)(all, stream);
+  for (const Kernel& kernel : launches.snapshots) kernel(all.first(4), stream);
 }
 
 ClassCounts BorrowedHelmholtz::fix(const StoredGeometry& geometry, const View& coordinates) {
@@ -173,17 +186,13 @@ ClassCounts BorrowedHelmholtz::fix(const StoredGeometry& geometry, const View& c
   require_factors_of(coordinates, classes, geometry);
 
   // Ricci's own matrix is exactly antisymmetric about its centre, which halves the multiplications.
-  const Kernel kernel = state_->module.kernel("helmholtz_classes")
-                            .bind({{"D", in_precision(classes.basis.derivative.view(), type)},
-                                   {"x", in_precision(View(classes.basis.points), type)},
-                                   {"weights", in_precision(View(classes.basis.weights), type)},
-                                   {"affine_elements", View(classes.affine.elements)},
-                                   {"affine_factors", in_precision(classes.affine.data, type)},
-                                   {"trilinear_elements", View(classes.trilinear.elements)},
-                                   {"trilinear_maps", in_precision(classes.trilinear.data, type)},
-                                   {"curved_elements", View(classes.curved.elements)}});
-  if (classes.curved.size() < classes.size())
-    state_->set_snapshot(geometry, Operators(kernel, geometry.derivative));
+  Launches launches{.snapshots = class_kernels(state_->module, classes, type,
+                                               std::span(element_kinds).first(element_kinds.size() - 1))};
+  if (const auto stored = classes.elements_of(ElementKind::Stored); !stored.empty())
+    launches.borrowing =
+        state_->module.kernel("helmholtz_listed")
+            .bind({{"D", in_precision(classes.basis.derivative.view(), type)}, {"elements", View(stored)}});
+  if (!launches.snapshots.empty()) state_->set_snapshot(geometry, Operators(launches, geometry.derivative));
   return {classes.affine.size(), classes.trilinear.size(), classes.curved.size()};
 }
 

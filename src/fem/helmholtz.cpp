@@ -1,35 +1,27 @@
 #include "ricci/fem/helmholtz.hpp"
 
-#include "ricci/module.hpp"
+#include "fem/class_kernels.hpp"
 #include "support/fail.hpp"
 
 namespace ricci::fem {
 
 Helmholtz::Helmholtz(const Geometry& geometry, Device device, const Coefficient& h1,
                      const std::optional<Coefficient>& h2)
-    : device_(device), shape_(geometry.field_shape()), h1_(field_of(h1)) {
-  if (h2) h2_ = field_of(*h2);
-  kernel_ = standard("helmholtz")
-                .kernel(h2 ? "helmholtz" : "laplace")
-                .bind({{"D", geometry.basis.derivative.view()},
-                       {"x", View(geometry.basis.points)},
-                       {"weights", View(geometry.basis.weights)},
-                       {"affine_elements", View(geometry.affine.elements)},
-                       {"affine_factors", geometry.affine.data},
-                       {"trilinear_elements", View(geometry.trilinear.elements)},
-                       {"trilinear_maps", geometry.trilinear.data},
-                       {"curved_elements", View(geometry.curved.elements)},
-                       {"curved_factors", geometry.curved.data}});
+    : device_(device), shape_(geometry.field_shape()), h1_(field_of(h1)), h2_(h2 ? field_of(*h2) : h1_) {
+  if (geometry.quadrature.points != geometry.basis.points)
+    fail("this operator integrates at the nodes, but the geometry has another quadrature");
+  for (const Kernel& kernel : class_kernels(standard("helmholtz"), geometry, Type::F64, element_kinds))
+    kernels_.push_back(kernel.bind({{"with_mass", h2 ? 1 : 0}}));
 }
 
 void Helmholtz::apply(const View& u, const View& w, const Stream& stream) const {
-  // The kernel would accept more elements than its classes name, and leave those of w unwritten.
-  if (u.shape() != shape_)
-    fail("u has the shape {}, but a field on this mesh has {}", to_string(u.shape()), to_string(shape_));
-  if (h2_)
-    kernel_({{"h1", h1_}, {"h2", *h2_}, {"u", u}, {"w", w}}, stream);
-  else
-    kernel_({{"h1", h1_}, {"u", u}, {"w", w}}, stream);
+  // The kernels would accept more elements than they name, and leave those of w unwritten.
+  for (const auto& [name, field] : {std::pair{"u", &u}, {"w", &w}})
+    if (field->shape() != shape_)
+      fail("{} has the shape {}, but a field on this mesh has {}", name, to_string(field->shape()),
+           to_string(shape_));
+  for (const Kernel& kernel : kernels_)
+    kernel({{"h1", h1_}, {"h2", h2_}, {"u", as_fields(u)}, {"w", as_fields(w)}}, stream);
 }
 
 View Helmholtz::field_of(const Coefficient& coefficient) {

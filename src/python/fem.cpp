@@ -138,11 +138,30 @@ void define_meshes(nb::module_& module) {
       "mesh"_a, "order"_a, "Where the Gauss-Lobatto nodes lie: float64[3,E,n,n,n], with n = order + 1.");
 }
 
+/// Some of a geometry's elements, and a kind that reproduces them.
+struct Selection {
+  const Geometry* geometry;
+  ElementKind kind;
+  std::vector<std::int32_t> elements;
+};
+
+auto class_in(ElementClass Geometry::*members, ElementKind kind) {
+  return [=](const Geometry& self) { return Selection{&self, kind, (self.*members).elements}; };
+}
+
+Selection of_kind(const Geometry& self, const std::string& name) {
+  for (const ElementKind kind : element_kinds)
+    if (name_of(kind) == name) return {&self, kind, self.elements_of(kind)};
+  throw nb::value_error("the kinds are affine, extruded, trilinear, quadratic and stored");
+}
+
 void define_geometry(nb::module_& module) {
-  nb::class_<ElementClass>(module, "ElementClass", "Elements that share a form of geometry.")
-      .def("__len__", &ElementClass::size)
-      .def_prop_ro("elements", [](const ElementClass& self) { return numpy_copy(View(self.elements)); })
-      .def_prop_ro("data", [](const ElementClass& self) { return numpy_copy(self.data); });
+  nb::class_<Selection>(module, "ElementClass", "Elements that share a form of geometry.")
+      .def("__len__", [](const Selection& self) { return self.elements.size(); })
+      .def_prop_ro("elements", [](const Selection& self) { return numpy_copy(View(self.elements)); })
+      .def_prop_ro("data", [](const Selection& self) {
+        return numpy_copy(self.geometry->data(self.kind, self.elements));
+      });
   nb::class_<Geometry>(module, "Geometry", "Every element in the cheapest form that reproduces its nodes.")
       .def(
           "__init__",
@@ -151,12 +170,27 @@ void define_geometry(nb::module_& module) {
           },
           "coordinates"_a,
           "From float64[3,E,n,n,n], or a list of x, y and z. Nothing refers to them afterwards.")
+      .def(
+          "__init__",
+          [](Geometry* self, const Mesh& mesh, int order) {
+            new (self) Geometry(without_gil([&] { return Geometry(mesh, order); }));
+          },
+          "mesh"_a, "order"_a)
+      .def(
+          "__init__",
+          [](Geometry* self, const Mesh& mesh, int order, const Basis& quadrature) {
+            new (self) Geometry(without_gil([&] { return Geometry(mesh, order, quadrature); }));
+          },
+          "mesh"_a, "order"_a, "quadrature"_a, "With data at the points of another rule.")
+      .def("of_kind", of_kind, "name"_a, nb::keep_alive<0, 1>(),
+           "The elements whose cheapest kind of geometry has this name.")
       .def("__len__", &Geometry::size)
       .def_prop_ro("field_shape", [](const Geometry& self) { return tuple_of(self.field_shape()); })
       .def_ro("basis", &Geometry::basis)
-      .def_ro("affine", &Geometry::affine)
-      .def_ro("trilinear", &Geometry::trilinear)
-      .def_ro("curved", &Geometry::curved)
+      .def_prop_ro("affine", class_in(&Geometry::affine, ElementKind::Affine), nb::keep_alive<0, 1>())
+      .def_prop_ro("trilinear", class_in(&Geometry::trilinear, ElementKind::Trilinear),
+                   nb::keep_alive<0, 1>())
+      .def_prop_ro("curved", class_in(&Geometry::curved, ElementKind::Stored), nb::keep_alive<0, 1>())
       .def_ro("volume", &Geometry::volume);
   module.def(
       "stored_factors",

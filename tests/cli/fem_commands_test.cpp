@@ -13,7 +13,9 @@ TEST_F(FemCommands, MeshGivesCountsAndVolume) {
   EXPECT_EQ(facts.at("elements"), 24);
   EXPECT_EQ(facts.at("classes").at("affine"), 24);
   EXPECT_NEAR(facts.at("volume").get<double>(), 1, 1e-15);
-  EXPECT_TRUE(contains(ricci({"mesh", "demo"}).output, "curved       32"));
+  EXPECT_EQ(facts.at("kinds").at("affine"), 24);
+  for (const char* line : {"curved       32", "as extruded  64"})
+    EXPECT_TRUE(contains(ricci({"mesh", "demo"}).output, line));
 }
 
 TEST_F(FemCommands, BenchPrintsOnlyRecordsAsJson) {

@@ -179,7 +179,13 @@ TEST(Explain, TimesEachLaunchButThoseThatRunOnce) {
 }
 
 TEST(ExplainPage, IsWholeAndKeepsTextAsText) {
-  Explanation explanation = explain(standard("helmholtz").kernel("laplace"), {{"n", 3}}, "cuda:sm_90");
+  const Kernel kernel = compile(R"(import helmholtz
+    kernel k(const D: f64[3,3], in g: f64[E,7], in u: f64[E,3,3,3], out w: f64[E,3,3,3], out a: f64[A], out b: f64[B]) {
+      for e < E { w[e] = laplace_element(D, stored(g[e], 0, ...), 1, u[e]) }
+      a[i] = i; b[i] = i
+    })")
+                            .kernel("k");
+  Explanation explanation = explain(kernel, {}, "cuda:sm_90");
   const std::string markup = "<script>\"&";
   Explanation::Launch& launch = explanation.launches.at(0);
   for (std::string* text :

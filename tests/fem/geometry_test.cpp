@@ -16,6 +16,10 @@ std::array<std::int64_t, 3> class_sizes(const Geometry& geometry) {
   return {geometry.affine.size(), geometry.trilinear.size(), geometry.curved.size()};
 }
 
+Values all_data(const Geometry& geometry, ElementKind kind) {
+  return geometry.data(kind, geometry.elements_of(kind)).to_vector<double>();
+}
+
 std::size_t vertex_count(const Mesh& mesh) {
   std::set<std::int64_t> vertices;
   for (const auto& element : mesh.elements) vertices.insert(element.vertices.begin(), element.vertices.end());
@@ -83,8 +87,8 @@ TEST(Geometry, StoredMassesSumToTheVolume) {
 TEST(Geometry, AcceptsSeparateArraysForEachCoordinate) {
   const Array together = node_coordinates(distorted_box({2, 2, 2}), 3);
   const Array x(Device::host(), together[0]), y(Device::host(), together[1]), z(Device::host(), together[2]);
-  EXPECT_EQ(Geometry(View::stack({x, y, z})).trilinear.data.to_vector<double>(),
-            Geometry(together).trilinear.data.to_vector<double>());
+  EXPECT_EQ(all_data(Geometry(View::stack({x, y, z})), ElementKind::Trilinear),
+            all_data(Geometry(together), ElementKind::Trilinear));
 }
 
 TEST(Geometry, CopiesKeepTheirClassesAndShareNoVertices) {

@@ -59,21 +59,40 @@ TEST(Library, EachClassOfElementKeepsItsPlace) {
   // The map (r, s, t) -> (r + 2s, 2s, 4t) has det J = 8, and G = det J * J^-1 J^-T as below.
   const Numbers map{0, 1, 2, 0, 0, 0, 0, 0, 0, 0, 2, 0, 0, 0, 0, 0, 0, 0, 0, 0, 4, 0, 0, 0};
   const Numbers sheared{16, 2, 0.5, -4, 0, 0};
-  const Trial trial(Module::standard("helmholtz"), "laplace",
-                    {{"n", n}, {"A", 1}, {"L", 1}, {"C", 1}, {"E", 3}});
-  const Arrays inputs{{"D", D},
-                      {"x", {-1, 0, 1}},
-                      {"weights", weights},
-                      {"h1", h1},
-                      {"u", u},
-                      {"affine_elements", {2}},
-                      {"affine_factors", affine},
-                      {"trilinear_elements", {0}},
-                      {"trilinear_maps", map},
-                      {"curved_elements", {1}},
-                      {"curved_factors", curved},
-                      {"w", Numbers(3 * points)}};
-  const Numbers w = trial.run(inputs).at("w");
+  Numbers w(3 * points);
+  const auto apply = [&](int kind, double e, const std::array<int, 4>& shape, const Numbers& data) {
+    const auto [P, Q, R, S] = shape;
+    const Trial trial(Module::standard("helmholtz"), "helmholtz_class",
+                      {{"kind", kind},
+                       {"m", n},
+                       {"n", n},
+                       {"F", 1},
+                       {"P", P},
+                       {"Q", Q},
+                       {"R", R},
+                       {"S", S},
+                       {"C", 1},
+                       {"E", 3}});
+    w = trial
+            .run({{"D", D},
+                  {"depth_D", D},
+                  {"x", {-1, 0, 1}},
+                  {"weights", weights},
+                  {"depth_weights", weights},
+                  {"with_mass", {0}},
+                  {"elements", {e}},
+                  {"data", data},
+                  {"h1", h1},
+                  {"h2", h1},
+                  {"u", u},
+                  {"w", w}})
+            .at("w");
+    EXPECT_TRUE(trial.program().contract.checks.empty());
+    EXPECT_EQ(trial.program().contract.index_ranges.size(), 1);
+  };
+  apply(0, 2, {1, 1, 1, 7}, affine);
+  apply(2, 0, {1, 1, 3, 8}, map);
+  apply(4, 1, {7, n, n, n}, curved);
 
   const auto weight = [&](int p) {
     return weights[coordinate(p, 0)] * weights[coordinate(p, 1)] * weights[coordinate(p, 2)];
@@ -84,12 +103,20 @@ TEST(Library, EachClassOfElementKeepsItsPlace) {
   EXPECT_EQ(element(w, 0), expected(0, [&](int f, int p) { return sheared[f] * weight(p); }));
   EXPECT_EQ(element(w, 1), expected(1, [&](int f, int p) { return curved[f * points + p]; }));
   EXPECT_EQ(element(w, 2), expected(2, [&](int f, int p) { return affine[f] * weight(p); }));
-  EXPECT_TRUE(trial.program().contract.checks.empty());
-  EXPECT_EQ(trial.program().contract.index_ranges.size(), 3);
 }
 
 TEST(Library, SinglePrecisionHoldsNoDoubles) {
-  Trial trial(Module::standard("helmholtz"), "helmholtz", {{"n", 8}, {"A", 1}, {"L", 1}, {"C", 1}, {"E", 3}});
+  Trial trial(Module::standard("helmholtz"), "helmholtz_class",
+              {{"kind", 2},
+               {"m", 8},
+               {"n", 8},
+               {"F", 1},
+               {"P", 1},
+               {"Q", 1},
+               {"R", 3},
+               {"S", 8},
+               {"C", 1},
+               {"E", 3}});
   trial.specialisation.types = {Type::F32};
   const graph::Program program = trial.program();
   for (const graph::Tensor tensor : topological_order(program.roots()))

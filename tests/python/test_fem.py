@@ -31,6 +31,8 @@ def test_meshes_and_their_classes(tmp_path: Path) -> None:
     assert distorted.volume == pytest.approx(1, rel=1e-14)
     classes = [GEOMETRY.affine, GEOMETRY.trilinear, GEOMETRY.curved]
     assert sorted(np.concatenate([each.elements for each in classes])) == list(range(len(GEOMETRY)))
+    extruded = fem.Geometry(fem.demo_mesh(), 3, fem.Basis.gauss(5)).of_kind("extruded")
+    assert extruded.data.shape == (64, 4, 5, 5)
 
     with pytest.raises(FileNotFoundError):
         fem.read_nmsh(tmp_path / "absent.nmsh")

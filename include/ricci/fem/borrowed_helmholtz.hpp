@@ -34,8 +34,8 @@ class BorrowedHelmholtz {
              const View& w, const Stream& stream) const;
 
   /// Promises that these very arrays keep their values and their place until release(). Applications to them
-  /// then take affine and trilinear elements from a snapshot. `coordinates` is [3,E,n,n,n] at Gauss-Lobatto
-  /// nodes, and must give the same factors to rounding.
+  /// then take from a snapshot every element that has a cheaper kind of geometry. `coordinates` is
+  /// [3,E,n,n,n] at Gauss-Lobatto nodes, and must give the same factors to rounding.
   ClassCounts fix(const StoredGeometry& geometry, const View& coordinates);
   /// Does nothing if the geometry is not fixed.
   void release(const StoredGeometry& geometry);

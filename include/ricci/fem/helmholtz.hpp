@@ -13,14 +13,15 @@ using Coefficient = std::variant<double, View>;
 
 /// The spectral-element operator w = D^T h1 G D u + h2 B u, element by element, with no assembly.
 ///
-/// Each class of element runs its own form of geometry, and fields keep the caller's order of elements.
+/// Each element runs its cheapest kind of geometry, and fields keep the caller's order of elements.
 class Helmholtz {
  public:
-  /// Copies what it needs of the geometry. Without h2 it is the Laplacian.
+  /// Copies what it needs of the geometry, whose quadrature must be at its nodes. Without h2 it is the
+  /// Laplacian.
   Helmholtz(const Geometry& geometry, Device device, const Coefficient& h1 = 1.0,
             const std::optional<Coefficient>& h2 = std::nullopt);
 
-  /// `u` and `w` are f64[E,n,n,n] on the operator's device.
+  /// `u` and `w` are f64, of the geometry's field_shape(), on the operator's device.
   void apply(const View& u, const View& w) const { apply(u, w, device_.stream()); }
   void apply(const View& u, const View& w, const Stream& stream) const;
 
@@ -29,10 +30,10 @@ class Helmholtz {
 
   Device device_;
   Shape shape_;
-  Kernel kernel_;
-  std::vector<Array> numbers_;  ///< what uniform coefficients are views of
+  std::vector<Kernel> kernels_;  ///< one for each kind of geometry in the mesh
+  std::vector<Array> numbers_;   ///< what uniform coefficients are views of
   View h1_;
-  std::optional<View> h2_;
+  View h2_;
 };
 
 }  // namespace ricci::fem

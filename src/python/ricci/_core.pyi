@@ -5,7 +5,7 @@ The compiled part of Ricci. Import its names from `ricci` and `ricci.fem`.
 
 import os
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import Any, overload
 
 def version() -> str: ...
 
@@ -460,10 +460,20 @@ class ElementClass:
 class Geometry:
     """Every element in the cheapest form that reproduces its nodes."""
 
+    @overload
     def __init__(self, coordinates: Any) -> None:
         """
         From float64[3,E,n,n,n], or a list of x, y and z. Nothing refers to them afterwards.
         """
+
+    @overload
+    def __init__(self, mesh: Mesh, order: int) -> None: ...
+    @overload
+    def __init__(self, mesh: Mesh, order: int, quadrature: Basis) -> None:
+        """With data at the points of another rule."""
+
+    def of_kind(self, name: str) -> ElementClass:
+        """The elements whose cheapest kind of geometry has this name."""
 
     def __len__(self) -> int: ...
     @property
