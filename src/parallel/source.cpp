@@ -7,6 +7,7 @@
 #include <cctype>
 #include <map>
 
+#include "api/einsum_source.hpp"
 #include "parallel/components.hpp"
 #include "parallel/demand.hpp"
 #include "parallel/formulas.hpp"
@@ -15,14 +16,11 @@
 namespace ricci::tracing {
 namespace {
 
+using api::subscripted;
 using Kind = Node::Kind;
 using Input = Source::Input;
 
 constexpr std::size_t longest_unnamed_formula = 80;
-
-std::string subscripted(std::string_view name, const Words& subscripts) {
-  return subscripts.empty() ? std::string(name) : fmt::format("{}[{}]", name, fmt::join(subscripts, ", "));
-}
 
 /// The prefix keeps it from being a keyword.
 std::string kernel_name(std::string_view label) {
