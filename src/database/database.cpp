@@ -101,6 +101,8 @@ std::optional<Match> Database::find(const graph::Program& program,
   std::optional<ProgramKey> key = key_of(program, specialisation);
   if (!key) return std::nullopt;
   std::optional<Match> match = find_by(&Entry::key, key->text);
+  if (!match && key->ignores_numbers && (key = key_of(program, specialisation, LongNumbers::Covered)))
+    match = find_by(&Entry::key, key->text);
   if (!match) return find_by(&Entry::contractions, key_of_contractions(program));
   match->key = std::move(key);
   return match;

@@ -17,12 +17,16 @@ inline constexpr std::string_view key_version = "v1-";
 struct ProgramKey {
   std::string text;
   std::vector<int> ranks;  ///< for each parameter that is used, its place in the canonical order
+  bool ignores_numbers = false;
 };
+
+/// Whole numbers above 256 mostly count elements. Entries were once stored under keys that cover them.
+enum class LongNumbers { Ignored, Covered };
 
 /// Equal for programs that differ only in names, and in the order of parameters, statements, summed indices
 /// and operands that commute. The values of `const` tables are no part of it. A huge program has none.
-std::optional<ProgramKey> key_of(const graph::Program& program,
-                                 const runtime::Specialisation& specialisation);
+std::optional<ProgramKey> key_of(const graph::Program& program, const runtime::Specialisation& specialisation,
+                                 LongNumbers long_numbers = LongNumbers::Ignored);
 
 /// The same for the contractions alone, without whatever is done to their operands and results point by
 /// point. Empty if there is none.

@@ -23,8 +23,10 @@ enum Link : int { Member = -1, Number = -2, Array = -3, Body = -4, Guard = -5, T
 /// Draws a program as a coloured graph. Colours are spelled out, since the numbers of enumerators may change.
 class Drawing {
  public:
-  explicit Drawing(const runtime::Specialisation& specialisation)
-      : forms_(specialisation.forms), parameters_(forms_.size() + specialisation.dumps.size(), -1) {}
+  Drawing(const runtime::Specialisation& specialisation, LongNumbers long_numbers)
+      : forms_(specialisation.forms),
+        long_numbers_(long_numbers),
+        parameters_(forms_.size() + specialisation.dumps.size(), -1) {}
 
   std::optional<ProgramKey> key(const graph::Program& program) {
     for (const Tensor tensor : topological_order(program.roots())) tensors_[tensor] = draw(tensor);
@@ -33,7 +35,7 @@ class Drawing {
     if (is_full()) return std::nullopt;
 
     const ColouredGraph::Form form = graph_.canonical_form();
-    ProgramKey key{fmt::format("{}{:016x}", key_version, form.hash)};
+    ProgramKey key{fmt::format("{}{:016x}", key_version, form.hash), {}, ignores_numbers_};
     for (const int vertex : parameters_) key.ranks.push_back(vertex < 0 ? -1 : form.ranks[vertex]);
     return key;
   }
@@ -116,7 +118,14 @@ class Drawing {
     }
   }
 
-  int literal(Scalar value, Type type) { return add(fmt::format("{} {}", name_of(type), value.bits)); }
+  int literal(Scalar value, Type type) {
+    constexpr i64 longest_covered = 256;
+    const bool is_long = type == Type::I64 && (value.bits > longest_covered || value.bits < -longest_covered);
+    if (!is_long || long_numbers_ == LongNumbers::Covered)
+      return add(fmt::format("{} {}", name_of(type), value.bits));
+    ignores_numbers_ = true;
+    return add("long");
+  }
 
   int nest(Expr reduction) {
     const Nest nest = Nest::of(reduction);
@@ -177,6 +186,8 @@ class Drawing {
   }
 
   const std::vector<runtime::ArgumentForm>& forms_;
+  LongNumbers long_numbers_;
+  bool ignores_numbers_ = false;
   ColouredGraph graph_;
   std::ptrdiff_t edges_ = 0;
   std::vector<int> parameters_;
@@ -186,9 +197,9 @@ class Drawing {
 
 }  // namespace
 
-std::optional<ProgramKey> key_of(const graph::Program& program,
-                                 const runtime::Specialisation& specialisation) {
-  return Drawing(specialisation).key(program);
+std::optional<ProgramKey> key_of(const graph::Program& program, const runtime::Specialisation& specialisation,
+                                 LongNumbers long_numbers) {
+  return Drawing(specialisation, long_numbers).key(program);
 }
 
 }  // namespace ricci::database

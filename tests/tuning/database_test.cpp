@@ -62,6 +62,23 @@ TEST_F(Entries, OfAnEinsumServeAnExpressionThatHasNoneOfItsOwn) {
   EXPECT_NE(source_of(lift_of_mean), source_of(lift_of_mean, "elements=16"));
 }
 
+TEST_F(Entries, ServeEveryLongExtentUnlessTheirKeyCoversIt) {
+  const auto rolled = [](int count) {
+    return fmt::format("kernel k(in x: f64[{0},8], out y: f64[{0},8]) {{ y[e,i] = x[(e + {1}) % {0},i] }}",
+                       count, count - 1);
+  };
+  Entry exact = entry_for(rolled(1000), {"elements=2"});
+  const Elaborated kernel(rolled(1000));
+  exact.key =
+      database::key_of(kernel.program, kernel.specialisation, database::LongNumbers::Covered).value().text;
+  entries.store(exact);
+  EXPECT_EQ(recipe_found(entries, rolled(1000), "A"), "elements=2");
+  EXPECT_EQ(recipe_found(entries, rolled(777), "A"), "none");
+  entries.store(entry_for(rolled(5000), {"elements=4"}));
+  for (const int count : {777, 1000}) EXPECT_EQ(recipe_found(entries, rolled(count), "A"), "elements=4");
+  EXPECT_EQ(recipe_found(entries, rolled(200), "A"), "none");
+}
+
 TEST_F(Entries, OfTheUserAreForOneDeviceAndComeBeforeTheShipped) {
   const std::string shipped = to_string(entry_for(lift, {"elements=1"})) + "\n";
   const Database both(entries.folder(), shipped);
