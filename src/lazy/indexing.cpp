@@ -101,9 +101,9 @@ class Region {
            to_string(array_.shape()));
     const std::string index =
         lazy::entry(operands.size(), lazy::broadcast_subscripts(indices.shape(), gathered_indices_));
-    subscripts.push_back(indices.node()->is_never_negative
-                             ? index
-                             : fmt::format("{0} + where({0} < 0, {1}, 0)", index, extent()));
+    subscripts.push_back(indices.node()->is_never_negative ? index
+                                                           : fmt::format("{0} + where({0} < 0, {1}, 0)",
+                                                                         index, lazy::extent_text(extent())));
     operands.push_back(indices);
   }
 

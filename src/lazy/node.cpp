@@ -16,8 +16,8 @@ namespace {
 
 /// Frees a chain of any length without recursion.
 void destroy(const Node* node) {
-  thread_local std::vector<std::shared_ptr<const Node>>* pending = nullptr;
-  std::vector<std::shared_ptr<const Node>> operands = std::move(node->operands);
+  thread_local Nodes* pending = nullptr;
+  Nodes operands = std::move(node->operands);
   delete node;
   if (pending != nullptr) {
     std::ranges::move(operands, std::back_inserter(*pending));
@@ -85,9 +85,11 @@ Lazy zeros(Type type, const Shape& shape) {
 // The view refuses negative extents, and more entries than can be counted.
 std::int64_t entries_of(const Shape& shape) { return View(nullptr, Type::F64, shape).size(); }
 
+std::string extent_text(std::int64_t extent) { return fmt::format("$#{}", extent); }
+
 std::string assignment(std::string_view name, const Shape& shape, const std::string& formula) {
   Words bounds = indices(shape.size());
-  for (std::size_t axis = 0; axis < shape.size(); ++axis) bounds[axis] += fmt::format(" < {}", shape[axis]);
+  for (std::size_t axis = 0; axis < shape.size(); ++axis) bounds[axis] += " < " + extent_text(shape[axis]);
   return fmt::format("{} = {}\n", api::subscripted(name, bounds), formula);
 }
 

@@ -9,6 +9,7 @@
 namespace ricci::lazy {
 
 using Words = std::vector<std::string>;
+using Nodes = std::vector<std::shared_ptr<const Node>>;
 
 struct Node {
   enum class Kind { Computed, Borrowed, Constant, Number, Input };
@@ -20,9 +21,9 @@ struct Node {
   /// As indices, its entries need not be counted from the end.
   bool is_never_negative = false;
 
-  /// Lines in which `$$` stands for the node, and `$0`, `$1`, ... for its operands.
+  /// Lines in which `$$` stands for the node, `$0`, `$1`, ... for its operands, and `$#20` for an extent.
   std::string statements;
-  mutable std::vector<std::shared_ptr<const Node>> operands;
+  mutable Nodes operands;
 
   View view;
   std::shared_ptr<const void> owner;  ///< of the view's entries
@@ -46,6 +47,8 @@ std::int64_t entries_of(const Shape& shape);
 
 /// "i0", "i1", ...
 Words indices(std::size_t count, char letter = 'i');
+/// An extent in a statement, which may become a run-time size.
+std::string extent_text(std::int64_t extent);
 /// "name[i0 < 2,i1 < 3] = formula", as a line.
 std::string assignment(std::string_view name, const Shape& shape, const std::string& formula);
 /// Such as "$1[i0,i2]".

@@ -154,8 +154,10 @@ Lazy roll(const Lazy& array, std::int64_t shift, int axis) {
   const i64 extent = array.shape()[along];
   if (extent == 0) return array;
   Words subscripts = lazy::indices(array.rank());
+  const i64 rest = shift % extent;
   subscripts[along] =
-      fmt::format("({} + {}) % {}", subscripts[along], (extent - shift % extent) % extent, extent);
+      fmt::format(fmt::runtime(rest > 0 ? "({0} + {2} - {1}) % ({2})" : "({0} + {1}) % ({2})"),
+                  subscripts[along], std::abs(rest), lazy::extent_text(extent));
   return lazy::rearranged(array.shape(), lazy::entry(0, subscripts), {array});
 }
 

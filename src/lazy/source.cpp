@@ -4,6 +4,7 @@
 
 #include <charconv>
 #include <unordered_map>
+#include <unordered_set>
 
 #include "api/einsum_source.hpp"
 #include "api/shared_kernel.hpp"
@@ -19,7 +20,29 @@ constexpr std::size_t most_operations = 50'000;
 
 using Names = std::unordered_map<const Node*, std::string>;
 
-std::string statements_of(const Node& node, const std::string& name, const Names& names) {
+/// The inputs and all that the results need, each once and after its operands.
+Nodes nodes_of(const std::vector<Lazy>& inputs, const std::vector<Lazy>& results) {
+  Nodes nodes, pending;
+  for (const auto* list : {&results, &inputs})
+    for (auto array = list->rbegin(); array != list->rend(); ++array) pending.push_back(array->node());
+  std::unordered_set<const Node*> listed;
+  for (std::size_t operations = 0; !pending.empty();) {
+    const std::shared_ptr<const Node> node = pending.back();
+    const std::size_t count = pending.size();
+    if (!listed.contains(node.get()))
+      std::copy_if(node->operands.rbegin(), node->operands.rend(), std::back_inserter(pending),
+                   [&](const auto& operand) { return !listed.contains(operand.get()); });
+    if (pending.size() > count) continue;
+    pending.pop_back();
+    if (!listed.insert(node.get()).second) continue;
+    if (node->kind == Node::Kind::Computed && ++operations > most_operations)
+      fail("these arrays take more than {} operations: evaluate a part of them first", most_operations);
+    nodes.push_back(node);
+  }
+  return nodes;
+}
+
+std::string statements_of(const Node& node, const Names& names, const ElementAxis& elements) {
   std::string text;
   const char* const end = node.statements.data() + node.statements.size();
   for (const char* next = node.statements.data(); next != end; ++next) {
@@ -27,11 +50,12 @@ std::string statements_of(const Node& node, const std::string& name, const Names
     if (*next != '$') {
       text += *next;
     } else if (*++next == '$') {
-      text += name;
+      text += names.at(&node);
     } else {
-      std::size_t operand = 0;
-      next = std::from_chars(next, end, operand).ptr - 1;
-      text += names.at(node.operands[operand].get());
+      const bool is_extent = *next == '#';
+      i64 number = 0;
+      next = std::from_chars(is_extent ? next + 1 : next, end, number).ptr - 1;
+      text += is_extent ? elements.spell(number) : names.at(node.operands[number].get());
     }
   }
   return text;
@@ -46,30 +70,21 @@ bool are_the_same(const Node& a, const Node& b) {
 
 Source::Source(const std::vector<Lazy>& inputs, const std::vector<Lazy>& results, Numbers numbers) {
   if (results.empty()) fail("there is no result to compute");
+  const Nodes nodes = nodes_of(inputs, results);
+  elements_ = ElementAxis(nodes);
   Names names;
   for (const Lazy& input : inputs) {
     names[input.node().get()] = input_names.emplace_back(fmt::format("input{}", input_names.size()));
     declare("in", input_names.back(), *input.node());
   }
   std::string body;
-  std::size_t operations = 0;
+  for (std::size_t operations = 0; const std::shared_ptr<const Node>& node : nodes) {
+    if (names.contains(node.get())) continue;
+    const bool is_leaf = node->kind != Node::Kind::Computed;
+    names[node.get()] = is_leaf ? declare(node, numbers) : fmt::format("t{}", operations++);
+    body += statements_of(*node, names, elements_);
+  }
   for (const Lazy& result : results) {
-    for (std::vector pending{result.node()}; !pending.empty();) {
-      const std::shared_ptr<const Node> node = pending.back();
-      const std::size_t count = pending.size();
-      if (!names.contains(node.get()))
-        std::copy_if(node->operands.rbegin(), node->operands.rend(), std::back_inserter(pending),
-                     [&](const auto& operand) { return !names.contains(operand.get()); });
-      if (pending.size() > count) continue;
-      pending.pop_back();
-      if (names.contains(node.get())) continue;
-      const bool is_leaf = node->kind != Node::Kind::Computed;
-      const std::string& name = names[node.get()] =
-          is_leaf ? declare(node, numbers) : fmt::format("t{}", operations++);
-      if (operations > most_operations)
-        fail("these arrays take more than {} operations: evaluate a part of them first", most_operations);
-      body += statements_of(*node, name, names);
-    }
     const std::string& name = result_names.emplace_back(fmt::format("result{}", result_names.size()));
     body += fmt::format("  {} = {}\n", name, names.at(result.node().get()));
   }
@@ -92,7 +107,11 @@ std::string Source::declare(const std::shared_ptr<const Node>& leaf, Numbers num
   std::vector<Argument>& list = is_constant ? constants : captured;
   const std::string& name =
       names_.emplace_back(fmt::format("{}{}", is_constant ? "constant" : "captured", list.size()));
-  declare(is_constant ? api::role_when_bound({leaf->type, leaf->shape}) : "in", name, *leaf);
+  const bool has_elements =
+      std::ranges::any_of(leaf->shape, [&](i64 extent) { return elements_.spans(extent); });
+  const std::string_view bound_role =
+      has_elements ? "fixed" : api::role_when_bound({leaf->type, leaf->shape});
+  declare(is_constant ? bound_role : "in", name, *leaf);
   (is_constant ? constant_leaves_ : captured_leaves).push_back(leaf);
   if (is_number)
     std::visit([&](auto number) { list.emplace_back(name, number); }, leaf->number);
@@ -102,8 +121,9 @@ std::string Source::declare(const std::shared_ptr<const Node>& leaf, Numbers num
 }
 
 void Source::declare(std::string_view role, const std::string& name, const Node& node) {
-  parameters_.push_back(fmt::format("{} {}: {}{}", role, name, name_of(node.type),
-                                    node.shape.empty() ? "" : to_string(node.shape)));
+  Words extents;
+  for (const i64 extent : node.shape) extents.push_back(elements_.spell(extent));
+  parameters_.push_back(fmt::format("{} {}: {}", role, name, api::subscripted(name_of(node.type), extents)));
 }
 
 }  // namespace ricci::lazy

@@ -3,7 +3,7 @@
 
 #include <deque>
 
-#include "lazy/node.hpp"
+#include "lazy/element_axis.hpp"
 #include "ricci/kernel.hpp"
 
 namespace ricci::lazy {
@@ -25,15 +25,16 @@ struct Source {
   Words result_names;
   std::vector<Argument> constants;
   std::vector<Argument> captured;
-  std::vector<std::shared_ptr<const Node>> captured_leaves;
+  Nodes captured_leaves;
 
  private:
   std::string declare(const std::shared_ptr<const Node>& leaf, Numbers numbers);
   void declare(std::string_view role, const std::string& name, const Node& node);
 
+  ElementAxis elements_;
   Words parameters_;
   std::deque<std::string> names_;
-  std::vector<std::shared_ptr<const Node>> constant_leaves_;
+  Nodes constant_leaves_;
   std::size_t number_count_ = 0;
 };
 

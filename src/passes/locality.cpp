@@ -7,7 +7,6 @@
 
 namespace ricci::passes {
 namespace {
-constexpr i64 longest_local_axis = 256;
 constexpr double most_local_points = 32768;
 constexpr i64 most_table_entries = 65536;
 }  // namespace

@@ -14,6 +14,7 @@ using graph::TensorNode;
 
 /// An axis no longer than this may hold the components of a vector, as opposed to points.
 inline constexpr i64 most_components = 4;
+inline constexpr i64 longest_local_axis = 256;
 
 /// Whether an extent is known, and short enough for one block to hold the whole axis.
 bool is_short(Expr extent);

@@ -10,6 +10,8 @@ namespace {
 
 using testing::Each;
 using testing::ElementsAre;
+using testing::HasSubstr;
+using testing::Not;
 
 class Functions : public test::DeviceTest {
  protected:
@@ -69,6 +71,20 @@ TEST(Fusion, FinishesAChainThatShrinksBeforeTheCut) {
   }));
   EXPECT_EQ(plan.launches.size(), 2);
   EXPECT_LE(plan.memory_bytes, 8 * (1000 * (12 + 12 + 12 + 1) + 40 * 12));
+}
+
+TEST(Fusion, FindsTheAxisOfFewElementsAndSharesTheirKernel) {
+  const Lazy matrix = constant(Array::full(Device("cpu"), Type::F64, {40, 40}, 2));
+  const Function step = compile([&](const Lazy& u) {
+    const Lazy gathered = u.reshape({5, -1})[{ellipsis, arange(u[0].size())}].reshape(u.shape());
+    return einsum("ij,cej->cei", matrix, gathered * roll(u, 1, 1)[0]) + sum(u, Shape{0});
+  });
+  const Array field = Array::zeros(Device("sim"), Type::F64, {5, 257, 40});
+  const auto trace = [&](std::int64_t count) { return step.trace({field.slice(1, 0, count)}); };
+  for (const std::int64_t count : {10, 20, 48, 256}) EXPECT_EQ(trace(count).source, trace(200).source);
+  const Function::Call few = trace(200);
+  EXPECT_EQ(explain(few.kernel, few.arguments, "sim").launches.size(), 1);
+  for (const std::int64_t count : {8, 40, 257}) EXPECT_THAT(trace(count).source, Not(HasSubstr("E")));
 }
 
 TEST(Fusion, ComputesACheapOperandAgainRatherThanStoreIt) {

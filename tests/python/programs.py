@@ -329,7 +329,7 @@ class ElementProgram(Program):
     """Fields on elements, with matrices within each and reads across them, which decide the cuts."""
 
     def write(self) -> None:
-        self.count = self.pick(257, 264, 300)
+        self.count = self.pick(48, 130, 257, 264, 300)
         self.widths = [self.pick(3, 4, 10, 12, 20), self.pick(6, 9, 16, 24)]
         self.fields = self.pick([], [], [2], [3])
         for width in self.widths:
