@@ -16,6 +16,12 @@ void require_state(const Discretisation& dg, const Lazy& state, std::int64_t fie
     fail("the state must have shape {}, not {}", to_string(shape), to_string(state.shape()));
 }
 
+void require_physical(const Gas& gas) {
+  if (!(gas.gamma > 1 && gas.viscosity >= 0 && gas.prandtl > 0))
+    fail("a gas needs gamma > 1, viscosity >= 0 and prandtl > 0, but has {}, {} and {}", gas.gamma,
+         gas.viscosity, gas.prandtl);
+}
+
 /// A gas's state, at nodes or on faces.
 struct Flow {
   Flow(const Gas& gas, const Lazy& conserved)
@@ -85,12 +91,14 @@ Lazy waves(const Discretisation& dg, const Lazy& state) {
 
 Lazy euler(const Discretisation& dg, const Gas& gas, const Lazy& state) {
   require_state(dg, state, 5);
+  require_physical(gas);
   const Flow inner(gas, dg.inner(state)), outer(gas, beyond(dg, state, false));
   return -dg.divergence(Flow(gas, state).fluxes(), rusanov(dg.normal(), inner, outer));
 }
 
 Lazy navier_stokes(const Discretisation& dg, const Gas& gas, const Lazy& state) {
   require_state(dg, state, 5);
+  require_physical(gas);
   const Flow flow(gas, state), inner(gas, dg.inner(state)), outer(gas, beyond(dg, state, true));
   const Lazy gradient =
       dg.gradient(flow.velocity_and_temperature()) +

@@ -49,6 +49,8 @@ TEST(Discretisation, RefusesWhatIsNoMesh) {
   std::vector<Tetrahedron> mesh = BoxOfTetrahedra{{1, 1, 1}}.elements();
   EXPECT_REFUSED(Discretisation(mesh, 0), "degree on tetrahedra must be 1 to 8");
   EXPECT_REFUSED(waves(Discretisation(mesh, 1), arange(3)), "must have shape [4,6,4]");
+  for (const Gas gas : {Gas{.gamma = 1}, Gas{.viscosity = -1}, Gas{.prandtl = NAN}})
+    EXPECT_REFUSED(navier_stokes(Discretisation(mesh, 1), gas, full({5, 6, 4}, 1.0)), "a gas needs");
   EXPECT_REFUSED((BoxOfTetrahedra{{2, 3, 3}, {true, true, true}}.elements()), "three where it is periodic");
   mesh[2].corners[1] = mesh[2].corners[0];
   EXPECT_REFUSED(Discretisation(mesh, 1), "element 2 has no volume");
