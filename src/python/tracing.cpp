@@ -1,6 +1,8 @@
 // What _jit.py does at every call, and the kernel of a trace.
 #include <nanobind/stl/tuple.h>
 
+#include <cmath>
+
 #include "lazy/constant.hpp"
 #include "lazy/source.hpp"
 #include "python/errors.hpp"
@@ -44,6 +46,8 @@ class Signature {
   }
   void add_static(nb::handle value) {
     words_.push_back(Static);
+    // -0.0 equals 0.0.
+    if (PyFloat_Check(value.ptr()) && std::signbit(PyFloat_AsDouble(value.ptr()))) words_.push_back(Negative);
     // The trace keeps the value alive, so that no other can take its address.
     if (PyObject_Hash(value.ptr()) != -1) {
       key_.append(value.type());
@@ -60,7 +64,7 @@ class Signature {
   }
 
  private:
-  enum Tag : std::int64_t { Static = -1, Container = -2, Leaf = -3 };
+  enum Tag : std::int64_t { Static = -1, Container = -2, Leaf = -3, Negative = -4 };
   static constexpr int most_nesting = 64;
 
   void add(nb::handle value, int depth) {

@@ -88,6 +88,9 @@ def test_static_arguments_keep_their_values() -> None:
     assert_array_equal(function(X, 2, weights), X)
     with pytest.raises(TypeError, match=r"jit\(static"):
         jit(smooth)(X, 2, weights)
+    signed = jit(lambda x, zero: np.copysign(x * 1, zero), static="zero")
+    for zero in 0.0, -0.0:
+        assert_array_equal(signed(X, zero), np.copysign(X, zero))
     with pytest.raises(ricci.ArgumentError, match="static names step,"):
         ricci.jit(static="step")(smooth)
 
