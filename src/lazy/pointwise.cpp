@@ -63,6 +63,10 @@ std::map<std::string, Operation, std::less<>> all_operations() {
       {"where", {3, Common, "where({}, {}, {})", "where({}, {}, {})"}},
       {"divide", {2, Real, "{} / {}"}},
       {"power", {2, Real, "pow({}, {})"}},
+      // Equal infinities have no difference.
+      {"logaddexp", {2, Real, "max({0}, {1}) + log1p(where({0} == {1}, 1, exp(-abs({0} - {1}))))"}},
+      {"logaddexp2",
+       {2, Real, "max({0}, {1}) + log1p(where({0} == {1}, 1, exp2(-abs({0} - {1})))) / log(2.0)"}},
       {"less", {2, Comparison, "{} < {}"}},
       {"less_equal", {2, Comparison, "{} <= {}"}},
       {"greater", {2, Comparison, "{} > {}"}},

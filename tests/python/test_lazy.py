@@ -18,6 +18,8 @@ UNARY = """
 """
 BINARY = """
     add arctan2 copysign divide equal float_power floor_divide fmax fmin fmod greater heaviside hypot
+    logaddexp logaddexp2
+
     less_equal logical_and logical_xor maximum minimum multiply not_equal remainder subtract
 """
 EDGES = {
