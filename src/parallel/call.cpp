@@ -7,6 +7,7 @@
 
 #include "parallel/site.hpp"
 #include "ricci/parallel.hpp"
+#include "runtime/backend.hpp"
 #include "support/fail.hpp"
 
 namespace ricci::tracing {
@@ -22,6 +23,11 @@ const Array& cells_on(Device device) {
   return found != all.end() ? *found : all.emplace_back(device, Type::I64, Shape{i64{most_results}});
 }
 
+void require_waitable(const Stream* stream) {
+  if (stream != nullptr && stream->queue()->recorder() != nullptr)
+    fail("a graph's stream only records, so leave results in arrays: each a TypedView with no axes");
+}
+
 [[noreturn]] void fail_with_legend(const Error& error, const Tape& tape) {
   std::vector<std::string> arrays;
   for (const View& array : tape.arrays)
@@ -33,6 +39,18 @@ const Array& cells_on(Device device) {
 
 }  // namespace
 
+void require_proper_use(const Structure& structure, Id partial, Id user) {
+  using enum Operation;
+  const auto operands = structure.operands_of(user);
+  if (structure[user].kind != Node::Kind::Compute || std::ranges::count(operands, partial) == 0) return;
+  const Operation combine = structure[partial].operation, operation = structure[user].operation;
+  if (combine == Add && operation == Subtract && operands[1] != partial) return;
+  if (std::ranges::count(std::array{Add, Subtract, Multiply, Divide, Min, Max}, operation) > 0)
+    fail(
+        "the body combines a partial result in another way than the loop does; a result is a sum, unless "
+        "parallel_reduce gets it as Min(result) or Max(result)");
+}
+
 Call::Call(const Loop& loop) : loop_(loop) {
   if (loop.end.size() > max_rank) fail("a range has at most {} axes", max_rank);
   if (is_nested_ && loop.stream != nullptr) fail("a nested loop has no stream of its own");
@@ -40,7 +58,17 @@ Call::Call(const Loop& loop) : loop_(loop) {
 }
 
 Call::~Call() {
-  if (!is_nested_) tape.stop();
+  if (is_nested_) return;
+  tape.stop();
+  tape.owners.clear();
+}
+
+bool Call::is_empty() const {
+  for (std::size_t axis = 0; axis < loop_.end.size() && (is_nested_ || collected == nullptr); ++axis) {
+    const Bound &begin = loop_.begin[axis], &end = loop_.end[axis];
+    if (begin.traced == Value::None && end.traced == Value::None && end.number <= begin.number) return true;
+  }
+  return false;
 }
 
 Ids Call::bounds() {
@@ -77,13 +105,13 @@ void Call::deliver(const Result& result, Id value) {
     fail("the result of {}", is_nested_ ? "a nested loop must be a Traced variable"
                                         : "an outermost loop must be a number or a TypedView");
   if (is_nested_) return tape.assign(*result.variable, value);
-  has_results_ = true;
   if (result.array != nullptr) {
     if (result.array->rank() != 0)
       fail("an array for a result must have no axes, but this has the shape {}; take one entry, as array[0]",
            to_string(result.array->shape()));
     return tape.store(tape.load(tape.array(*result.array), {}), Operation::Assign, value);
   }
+  require_waitable(loop_.stream);
   const Device place = device();
   const View cell = View(cells_on(place).data<i64>() + host_results_, result.type, {}).on(place);
   for_host_[host_results_++] = &result;
@@ -95,14 +123,26 @@ void Call::finish() {
   tape.stop();
   if (tape.has_open_scope())
     fail("the body of a parallel loop caught an exception from a nested loop or a 'when'");
-  // An empty loop may name entries that do not exist.
-  if (!has_results_ && collected == nullptr && std::ranges::count(extents("an outermost loop"), 0) > 0)
-    return;
   try {
     run();
   } catch (const Error& error) {
     fail_with_legend(error, tape);
   }
+}
+
+void Call::finish_empty(std::span<const Result> results) {
+  for (const Result& result : results) {
+    if (result.number != nullptr && !is_nested_) {
+      require_waitable(loop_.stream);
+      const Op op = result.combine == Operation::Add   ? Op::Add
+                    : result.combine == Operation::Min ? Op::Min
+                                                       : Op::Max;
+      store_scalar(result.number, 0, result.type, ricci::identity_of(op, result.type));
+    } else {
+      deliver(result, record_identity(tape, result));
+    }
+  }
+  if (!tape.arrays.empty()) finish();
 }
 
 void Call::run() {
@@ -111,7 +151,9 @@ void Call::run() {
   const std::shared_ptr<const LoopKernel> found = loop_.site.kernel_for(loop_.label, tape, spelling);
   found->list_arguments(tape, spelling, arguments);
   if (collected != nullptr)
-    return collected->push_back({found->source.text, found->kernel, arguments, found});
+    return collected->push_back(
+        {found->source.text, found->kernel, arguments,
+         std::make_shared<std::pair<decltype(found), decltype(tape.owners)>>(found, tape.owners)});
   loop_.stream != nullptr ? found->kernel(arguments, *loop_.stream) : found->kernel(arguments);
   if (host_results_ == 0) return;
 

@@ -13,6 +13,9 @@ class Call {
   ~Call();
 
   bool is_nested() const { return is_nested_; }
+  /// Whether the host knows that the range has no point. The body is then not traced, as it may name entries
+  /// that do not exist.
+  bool is_empty() const;
   /// The begin and end of each axis, in turn.
   Ids bounds();
   /// The number of points along each axis, which `purpose` needs to be known on the host.
@@ -21,6 +24,8 @@ class Call {
   /// Sends a reduction's value to its place.
   void deliver(const Result& result, Id value);
   void finish();
+  /// The same for an empty range, whose results are their identities.
+  void finish_empty(std::span<const Result> results);
 
   Tape& tape = Tape::of_this_thread();
 
@@ -30,7 +35,6 @@ class Call {
 
   const Loop& loop_;
   bool is_nested_ = tape.is_recording();
-  bool has_results_ = false;
   std::array<const Result*, most_results> for_host_{};
   int host_results_ = 0;
 };
@@ -49,6 +53,13 @@ inline Id record_reduction(Tape& tape, Operation combine, Id loop, Id term) {
   return tape.add({.kind = Node::Kind::Reduce, .type = tape.structure[term].type, .operation = combine},
                   std::array{loop, term});
 }
+
+inline Id record_identity(Tape& tape, const Result& result) {
+  return tape.add({.kind = Node::Kind::Identity, .type = result.type, .operation = result.combine});
+}
+
+/// Each iteration's partial starts as the identity, so other arithmetic on it would go wrong in silence.
+void require_proper_use(const Structure& structure, Id partial, Id user);
 
 /// The indices as a body takes them.
 class IndexValues {

@@ -36,6 +36,7 @@ Ids from_corner(Tape& tape, const Ids& indices, const Ids& bounds) {
 
 void for_each(const Loop& loop, const std::function<void(Indices)>& body) {
   Call call(loop);
+  if (call.is_empty()) return;
   record_loop(call.tape, call.bounds(), [&](const Ids& indices) { body(IndexValues(call.tape, indices)); });
   call.finish();
 }
@@ -43,6 +44,7 @@ void for_each(const Loop& loop, const std::function<void(Indices)>& body) {
 void reduce(const Loop& loop, std::span<const Result> results,
             const std::function<void(Indices, std::span<Value>)>& body) {
   Call call(loop);
+  if (call.is_empty()) return call.finish_empty(results);
   Tape& tape = call.tape;
   const Ids bounds = call.bounds();
   const std::size_t count = results.size();
@@ -50,10 +52,12 @@ void reduce(const Loop& loop, std::span<const Result> results,
   std::optional<Terms> arrays;
   Id summed = record_loop(tape, bounds, [&](const Ids& indices) {
     std::array<Value, most_results> values;
-    for (std::size_t k = 0; k < count; ++k)
-      values[k] = tape.value_of(
-          tape.add({.kind = Node::Kind::Identity, .type = results[k].type, .operation = results[k].combine}));
+    const Id first = tape.structure.size(), end = first + static_cast<Id>(count);
+    for (std::size_t k = 0; k < count; ++k) values[k] = tape.value_of(record_identity(tape, results[k]));
     body(IndexValues(tape, indices), {values.data(), count});
+    for (Id user = end; user < tape.structure.size(); ++user)
+      for (const Id operand : tape.structure.operands_of(user))
+        if (first <= operand && operand < end) require_proper_use(tape.structure, operand, user);
     for (std::size_t k = 0; k < count; ++k) terms[k] = tape.id_of(values[k]);
     if (tape.structure[tape.loop()].is_writing_loop())
       arrays = keep_terms(call, from_corner(tape, indices, bounds), {terms.data(), count});

@@ -126,6 +126,8 @@ void scan(const Loop& loop, const Result& total,
           const std::function<Value(Indices, Value partial, bool is_final)>& body) {
   if (total.combine != Operation::Add) fail("a scan can only add");
   Call call(loop);
+  const bool has_total = total.number != nullptr || total.array != nullptr || total.variable != nullptr;
+  if (call.is_empty()) return call.finish_empty({&total, has_total ? 1U : 0U});
   Tape& tape = call.tape;
   const i64 count = View(nullptr, total.type, call.extents("a scan")).size();
   const Ids bounds = call.bounds();
@@ -134,9 +136,8 @@ void scan(const Loop& loop, const Result& total,
     return tape.id_of(body(indices, tape.value_of(before), is_final));
   };
   const auto term = [&](Id place) {
-    const Id nothing =
-        tape.add({.kind = Node::Kind::Identity, .type = total.type, .operation = Operation::Add});
-    const Id value = pass(place, nothing, false);
+    const Id nothing = record_identity(tape, total), value = pass(place, nothing, false);
+    require_proper_use(tape.structure, nothing, value);
     for (Id id = nothing; id < tape.structure.size(); ++id)
       if (tape.structure[id].kind == Node::Kind::Store || tape.structure[id].kind == Node::Kind::Scratch)
         fail("the body of a scan may write, or have a Scratch, only where is_final is true");
@@ -144,8 +145,7 @@ void scan(const Loop& loop, const Result& total,
   };
   const auto finish = [&](Id place, Id before) { pass(place, before, true); };
   const Id sum = Scanner(call, total.type).scan(count, std::cref(term), std::cref(finish));
-  if (total.number != nullptr || total.array != nullptr || total.variable != nullptr)
-    call.deliver(total, sum);
+  if (has_total) call.deliver(total, sum);
   call.finish();
 }
 

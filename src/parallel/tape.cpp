@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "runtime/overlap.hpp"
+#include "runtime/owners.hpp"
 #include "support/fail.hpp"
 
 namespace ricci::tracing {
@@ -98,6 +99,7 @@ Id Tape::array(const View& view) {
       add({.kind = Kind::Array, .type = view.type(), .detail = static_cast<int>(arrays.size())}, extents);
   loop_ = inner;
   arrays.push_back(view);
+  runtime::add_owners(view, owners);
   return contents_.emplace_back(Contents{id}).array;
 }
 

@@ -111,6 +111,8 @@ class Tape {
   std::vector<double> reals;
   std::vector<i64> integers;
   std::vector<View> arrays;
+  /// Of the arrays, which the body may have made and dropped.
+  std::vector<std::shared_ptr<void>> owners;
 
  private:
   struct Scope {

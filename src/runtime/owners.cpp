@@ -3,6 +3,8 @@
 #include <bit>
 #include <map>
 
+#include "runtime/overlap.hpp"
+
 namespace ricci::runtime {
 namespace {
 
@@ -48,6 +50,12 @@ Memory owner_of(const void* address) {
   const auto below = registry().entries.lower_bound(number);
   if (below == registry().entries.end() || number - below->first >= below->second.bytes) return nullptr;
   return below->second.owner.lock();
+}
+
+void add_owners(const View& view, std::vector<Memory>& owners) {
+  for_each_piece(view, [&](const View& piece) {
+    if (Memory owner = owner_of(piece.data())) owners.push_back(std::move(owner));
+  });
 }
 
 }  // namespace ricci::runtime

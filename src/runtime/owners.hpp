@@ -10,4 +10,7 @@ Memory registered(Memory memory, i64 bytes);
 /// Null if the address is in no registered memory.
 Memory owner_of(const void* address);
 
+/// Appends the owners of those of the view's pieces that lie in an Array.
+void add_owners(const View& view, std::vector<Memory>& owners);
+
 }  // namespace ricci::runtime

@@ -19,6 +19,7 @@ void TaskGraph::host_task(std::string name, Accesses accesses, std::function<voi
 
 Array TaskGraph::repeat_while(const View& condition, std::int64_t most_turns,
                               const std::function<void()>& body) const {
+  if (!body) fail("a loop has no body");
   return recording_->add_loop(condition, most_turns, body);
 }
 

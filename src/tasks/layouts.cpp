@@ -23,7 +23,7 @@ Shape strides_in_order(const Shape& shape, const Shape& axes) {
 }  // namespace
 
 Shape Layout::strides(const Shape& shape) const {
-  const int rank = static_cast<int>(shape.size());
+  const int rank = View(nullptr, Type::Bool, shape).rank();  // The view refuses a bad shape.
   std::vector<i64> axes(rank);
   std::iota(axes.begin(), axes.end(), 0);
   switch (kind_) {

@@ -33,10 +33,7 @@ Accesses accesses_of(const runtime::Signature& signature, Arguments arguments) {
 
 void Recording::add(Task task) {
   for (const auto* views : {&task.accesses.reads, &task.accesses.writes})
-    for (const View& view : *views)
-      runtime::for_each_piece(view, [&](const View& piece) {
-        if (runtime::Memory owner = runtime::owner_of(piece.data())) task.kept.push_back(std::move(owner));
-      });
+    for (const View& view : *views) runtime::add_owners(view, task.kept);
   append(std::make_shared<const Task>(std::move(task)));
 }
 

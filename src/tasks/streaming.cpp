@@ -77,6 +77,7 @@ class Buffers {
 }  // namespace
 
 void for_each_block(Device device, const Streamed& data, const std::function<void(const Block&)>& compute) {
+  if (!compute) fail("there is no function for the blocks");
   const i64 extent = checked_extent(data);
   if (extent == 0) return;
   const i64 block = std::min(data.block > 0 ? data.block : usual_block(data, extent), extent);

@@ -38,6 +38,36 @@ TEST_P(ParallelReduce, DeliversSeveralResultsToHostAndDevice) {
   }
 }
 
+TEST_P(ParallelReduce, AnEmptyRangeReadsNothingAndGivesIdentities) {
+  const TypedView<double> none(device, {3, 0}), top(device, {}), totals = on_device(std::vector(3, 7.0));
+  double sum = 1, total = 1;
+  int least = 1;
+  const auto body = [=](Index i, Index j, auto& partial, auto& low, auto& high) {
+    partial += none(i, j) - none(0, 0);
+    low = min(low, Traced<int>(i));
+    high = max(high, none(i, j));
+  };
+  parallel_reduce(Range({3, 0}), body, sum, Min(least), Max(top));
+  EXPECT_EQ(sum, 0);
+  EXPECT_EQ(least, INT32_MAX);
+  EXPECT_EQ(entries(top), std::vector<double>{-INFINITY});
+
+  const auto step = [=](Index i, Index j, Traced<double>& partial, bool is_final) {
+    partial += none(i, j);
+    if (is_final) none(i, j) = partial;
+  };
+  parallel_scan(Range({3, 0}), step);
+  parallel_scan(Range({3, 0}), step, total);
+  EXPECT_EQ(total, 0);
+  parallel_for(3, [=](Index e) {
+    Traced<double> own = 5;
+    parallel_scan(Range({3, 0}), step, own);
+    parallel_for(0, [&](Index) { none(e, 0) = 1; });
+    totals(e) = 2 * own + e;
+  });
+  EXPECT_EQ(entries(totals), (std::vector{0.0, 1.0, 2.0}));
+}
+
 TEST_P(ParallelReduce, MayWriteAsItGoes) {
   const int m = 41, n = 53;
   auto expected = numbers(m * n);

@@ -68,6 +68,24 @@ TEST(Tracing, CopiesKeepTheArray) {
   EXPECT_EQ(readable.to_vector<double>(), std::vector(3, 3.0));
 }
 
+TEST(Tracing, AnArrayThatTheBodyMakesLivesUntilTheLoopHasRun) {
+  const TypedView<double> x(reference, {3});
+  const auto table = [](double value) {
+    return TypedView<double>(Array::full(reference, Type::F64, {3}, value));
+  };
+  const auto add_tables = [&] {
+    parallel_for(3, [&](Index i) {
+      for (const double value : {1, 20, 300}) x(i) += table(value)(i);
+    });
+  };
+  add_tables();
+  EXPECT_EQ(x.to_vector<double>(), std::vector(3, 321.0));
+  const TracedLoop loop = trace(add_tables);
+  const std::array others{table(0), table(0), table(0)};
+  loop.kernel(loop.arguments);
+  EXPECT_EQ(x.to_vector<double>(), std::vector(3, 642.0));
+}
+
 TEST(Tracing, ThreadsShareALoop) {
   std::array<std::int64_t, 4> totals{};
   std::vector<std::thread> threads;
@@ -109,6 +127,13 @@ TEST(Tracing, RefusesWhatItCannotFollow) {
   parallel_for(4, [&](Index i) { escaped.push_back(i); });
   EXPECT_REFUSED(parallel_for(4, [&](Index i) { x(i) = escaped[0]; }), "after the end of the loop");
   EXPECT_REFUSED(parallel_scan(4, [=](Index i, Traced<double>& sum, bool) { x(i) = sum; }), "is_final");
+  double result = 0;
+  const auto multiplies = [=](Index i, auto& partial, auto...) { partial *= x(i); };
+  const auto maximises = [=](Index i, auto& partial) { partial = max(partial, x(i)); };
+  EXPECT_REFUSED(parallel_reduce(4, multiplies, result), "in another way");
+  EXPECT_REFUSED(parallel_scan(4, multiplies, result), "in another way");
+  EXPECT_REFUSED(parallel_reduce(4, maximises, result), "Max(result)");
+  EXPECT_REFUSED(parallel_reduce(4, maximises, Min(result)), "Max(result)");
   const auto swallows = [=](Index i) { error_of([&] { when(i > 0, [&] { x(i, i); }); }); };
   EXPECT_REFUSED(parallel_for(4, swallows), "caught an exception");
   const auto endless = [=](Index i) {

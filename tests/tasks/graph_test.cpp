@@ -125,6 +125,7 @@ TEST_P(Graphs, AResultForTheHostCannotBeRecorded) {
   EXPECT_REFUSED(parallel_reduce(
                      Range(4).on(stream), [](Index i, Traced<double>& partial) { partial += i; }, total),
                  "leave results in arrays");
+  EXPECT_TRUE(graph.tasks().empty());
 }
 
 TEST_P(Graphs, ALargeProductIsRecordedInALoop) {
@@ -188,6 +189,7 @@ TEST_P(Graphs, MistakesAreRefusedAndRecordNothing) {
   EXPECT_REFUSED(scale(x.slice(0, 0, 2), 1, x.slice(0, 1, 3)), "overlaps");
   EXPECT_REFUSED(deep_copy(x, upload({1}), stream), "cannot copy f64[1] to f64[3]");
   EXPECT_REFUSED(stream.wait(), "only records");
+  EXPECT_REFUSED(graph.repeat_while(flag(true), 1, {}), "no body");
   EXPECT_REFUSED(graph.run(stream), "in itself");
   EXPECT_REFUSED(graph.repeat_while(x, 1, [] {}), "must be one bool");
   EXPECT_REFUSED(graph.repeat_while(flag(true), -1, [] {}), "-1 turns");
