@@ -179,6 +179,7 @@ ClassCounts BorrowedHelmholtz::fix(const StoredGeometry& geometry, const View& c
   release(geometry);
   require_consistent(geometry);
   const Type type = geometry.mass.type();
+  const Device device = geometry.mass.device();
   const Geometry classes(coordinates);
   if (classes.field_shape() != geometry.mass.shape() || coordinates.type() != type)
     fail("the coordinates are {}{}, but the mass is {}{}", name_of(coordinates.type()),
@@ -186,9 +187,9 @@ ClassCounts BorrowedHelmholtz::fix(const StoredGeometry& geometry, const View& c
   require_factors_of(coordinates, classes, geometry);
 
   // Ricci's own matrix is exactly antisymmetric about its centre, which halves the multiplications.
-  Launches launches{.snapshots = class_kernels(state_->module, classes, type,
+  Launches launches{.snapshots = class_kernels(state_->module, classes, device, type,
                                                std::span(element_kinds).first(element_kinds.size() - 1))};
-  if (const auto stored = classes.elements_of(ElementKind::Stored); !stored.empty())
+  if (const auto stored = elements_on(device, classes, ElementKind::Stored); !stored.empty())
     launches.borrowing =
         state_->module.kernel("helmholtz_listed")
             .bind({{"D", in_precision(classes.basis.derivative.view(), type)}, {"elements", View(stored)}});

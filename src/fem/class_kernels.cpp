@@ -1,14 +1,25 @@
 #include "fem/class_kernels.hpp"
 
+#include <iterator>
+
 #include "fem/precision.hpp"
 
 namespace ricci::fem {
 
-std::vector<Kernel> class_kernels(const Module& helmholtz, const Geometry& geometry, Type type,
+std::vector<std::int32_t> elements_on(Device device, const Geometry& geometry, ElementKind kind) {
+  std::vector<std::int32_t> elements;
+  for (const ElementKind own : element_kinds)
+    if (kind_on(device, own) == kind)
+      std::ranges::copy(geometry.elements_of(own), std::back_inserter(elements));
+  std::ranges::sort(elements);
+  return elements;
+}
+
+std::vector<Kernel> class_kernels(const Module& helmholtz, const Geometry& geometry, Device device, Type type,
                                   std::span<const ElementKind> kinds) {
   std::vector<Kernel> kernels;
   for (const ElementKind kind : kinds) {
-    const std::vector<std::int32_t> elements = geometry.elements_of(kind);
+    const std::vector<std::int32_t> elements = elements_on(device, geometry, kind);
     if (elements.empty()) continue;
     Array data = geometry.data(kind, elements);
     if (type != data.type()) data = in_precision(data, type);

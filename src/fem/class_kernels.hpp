@@ -5,8 +5,11 @@
 
 namespace ricci::fem {
 
+/// Those that the device runs in this kind.
+std::vector<std::int32_t> elements_on(Device device, const Geometry& geometry, ElementKind kind);
+
 /// `helmholtz_class` bound, but for `with_mass`, to the elements of each of `kinds` that the geometry has.
-std::vector<Kernel> class_kernels(const Module& helmholtz, const Geometry& geometry, Type type,
+std::vector<Kernel> class_kernels(const Module& helmholtz, const Geometry& geometry, Device device, Type type,
                                   std::span<const ElementKind> kinds);
 
 /// One field as a stack of one; a stack as it is.

@@ -162,6 +162,10 @@ std::string_view name_of(ElementKind kind) {
   return names.at(static_cast<std::size_t>(kind));
 }
 
+ElementKind kind_on(Device device, ElementKind kind) {
+  return kind == ElementKind::Quadratic && device.target().starts_with("cpu") ? ElementKind::Stored : kind;
+}
+
 Geometry::Geometry(const View& coordinates) {
   const Nodes nodes(coordinates);
   dimension = nodes.layers == 1 ? 2 : 3;

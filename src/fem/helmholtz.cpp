@@ -10,7 +10,8 @@ Helmholtz::Helmholtz(const Geometry& geometry, Device device, const Coefficient&
     : device_(device), shape_(geometry.field_shape()), h1_(field_of(h1)), h2_(h2 ? field_of(*h2) : h1_) {
   if (geometry.quadrature.points != geometry.basis.points)
     fail("this operator integrates at the nodes, but the geometry has another quadrature");
-  for (const Kernel& kernel : class_kernels(standard("helmholtz"), geometry, Type::F64, element_kinds))
+  for (const Kernel& kernel :
+       class_kernels(standard("helmholtz"), geometry, device, Type::F64, element_kinds))
     kernels_.push_back(kernel.bind({{"with_mass", h2 ? 1 : 0}}));
 }
 

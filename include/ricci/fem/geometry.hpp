@@ -31,6 +31,9 @@ enum class ElementKind : std::uint8_t {
 inline constexpr std::array element_kinds{ElementKind::Affine, ElementKind::Extruded, ElementKind::Trilinear,
                                           ElementKind::Quadratic, ElementKind::Stored};
 std::string_view name_of(ElementKind kind);
+/// The kind in which a device best runs elements of this one: a CPU reads factors faster than it computes a
+/// quadratic map's.
+ElementKind kind_on(Device device, ElementKind kind);
 
 /// Elements of one shape.
 struct ElementClass {
