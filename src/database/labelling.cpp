@@ -81,6 +81,8 @@ std::vector<int> canonical_ranks(const std::vector<std::uint64_t>& colours,
   search.cells.assign(count, 0);
   sparsenauty(&input, order.data(), continues.data(), orbits.data(), &options, &statistics, &output);
   nauty_kill_request = 0;
+  // Its work arrays belong to the thread, and would outlive it.
+  for (const auto release : {nauty_freedyn, nautil_freedyn, nausparse_freedyn}) release();
   if (statistics.errstatus != 0) return search.cells;
   for (int place = 0; place < count; ++place) ranks[order[place]] = place;
   return ranks;
