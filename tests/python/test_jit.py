@@ -205,6 +205,31 @@ def test_a_name_that_is_bound_anew_is_never_stale() -> None:
     assert_array_equal(model.apply(X), 3 * X + 5)
 
 
+@pytest.mark.parametrize(
+    ("setup", "factor", "change"),
+    [
+        ("c = SimpleNamespace()", "getattr(c, 'a', 1)", "c.a = 2"),
+        ("c = SimpleNamespace(a=1)", "sum(vars(c).values())", "c.a = 2"),
+        ("class A: a = 1\nclass B(A): pass\nc = B()", "c.a", "B.a = 2"),
+        ("c = dict(a=1, b=2)", "list(c.values())[0]", "c['a'] = c.pop('a')"),
+        ("d = {0: 1}; c = MappingProxyType(d)", "c[0]", "d[0] = 2"),
+        ("c = ChainMap({}, {0: 1})", "c[0]", "c[0] = 2"),
+        ("c = UserList([1])", "c[0]", "c[0] = 2"),
+        ("c = np.array([[1], None], object)", "c[0][0]", "c[0][0] = 2"),
+        ("def c(a=1): return a", "c()", "c.__defaults__ = (2,)"),
+        ("def c(): return 1", "c()", "c.__code__ = (lambda: 2).__code__"),
+        ("", "abs(1)", "def abs(a): return 2"),
+    ],
+)
+def test_a_change_of_structure_is_never_stale(setup: str, factor: str, change: str) -> None:
+    scope: dict[str, Any] = {"__name__": "user", "np": np}
+    exec(f"from collections import *\nfrom types import *\n{setup}", scope)
+    function = jit(eval(f"lambda x: x * {factor}", scope))
+    assert_array_equal(function(X), X)
+    exec(change, scope)
+    assert_array_equal(function(X), 2 * X)
+
+
 def test_a_function_and_its_captures_are_freed() -> None:
     def make() -> Any:
         w = np.ones(4)

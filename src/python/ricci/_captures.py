@@ -5,9 +5,9 @@ import functools
 import inspect
 import operator
 import sys
-from collections import deque
+from collections import ChainMap, UserDict, UserList, deque
 from collections.abc import Callable, Iterable
-from types import CodeType, FunctionType, MemberDescriptorType, ModuleType
+from types import CodeType, FunctionType, MappingProxyType, MemberDescriptorType, ModuleType
 from typing import Any
 
 import numpy as np
@@ -39,12 +39,22 @@ def _names_in(code: CodeType) -> tuple[frozenset[str], frozenset[str]]:
             inner_loaded, inner_attributes = _names_in(inner)
             loaded |= inner_loaded
             attributes |= inner_attributes
+    if "vars" in loaded:
+        attributes.add("__dict__")
     return frozenset(loaded), frozenset(attributes)
 
 
 def _any_digest(array: Any) -> bytes:
     """For entries that no kernel takes, from which NumPy may still compute some that one does."""
     return digest_of(np.frombuffer(np.asarray(array).tobytes(), bool))
+
+
+def _attributes_of(owner: Any) -> Any:
+    return vars(owner) if isinstance(owner, type) else object.__getattribute__(owner, "__dict__")
+
+
+def _has_keys(mapping: Iterable[Any], keys: list[Any]) -> bool:
+    return list(mapping) == keys
 
 
 class Captures:
@@ -106,26 +116,31 @@ class Captures:
         except (ArgumentError, ValueError):
             if isinstance(array, np.ndarray | bytearray | memoryview):
                 self._guard(_any_digest, array)
+                if isinstance(array, np.ndarray) and array.dtype == object:
+                    self._pending += array.flat
             else:
                 self.on_gpu.add(id(array))
 
     def _visit_function(self, function: FunctionType) -> None:
         loaded, attributes = _names_in(function.__code__)
         self._names |= attributes
-        for name in loaded & function.__globals__.keys():
+        for name in loaded:
             self._follow(function.__globals__.get, name, _MISSING)
         for cell in function.__closure__ or ():
             try:
                 self._follow(getattr, cell, "cell_contents")
             except ValueError:  # It is empty, so the trace has not read it.
                 continue
-        self._pending += [function.__defaults__, function.__kwdefaults__]
+        # To reload a module in place, as notebooks do, replaces these.
+        self._guard(getattr, function, "__code__")
+        for name in "__defaults__", "__kwdefaults__":
+            self._follow(getattr, function, name)
         self._owners.append((function, set()))
 
     def _visit_class(self, kind: type) -> None:
         if _is_library(kind.__module__):
             return
-        self._owners.append((kind, set()))
+        self._add_owner(kind)
         self._pending += kind.__bases__
         # Python calls these without their being named.
         special = (member for name, member in vars(kind).items() if name.startswith("__"))
@@ -134,16 +149,27 @@ class Captures:
     def _visit_object(self, value: Any) -> None:
         if isinstance(value, tuple | frozenset):
             self._pending += value
-        elif isinstance(value, list | deque | dict):
-            self._guard(len, value)
-            for key in list(value) if isinstance(value, dict) else range(len(value)):
+        elif isinstance(value, list | deque):
+            for place in range(self._guard(len, value)):
+                self._follow(operator.getitem, value, place)
+        elif isinstance(value, dict | MappingProxyType):
+            self._guard(_has_keys, value, list(value))
+            for key in list(value):
                 self._follow(operator.getitem, value, key)
+        elif isinstance(value, UserDict | UserList | ChainMap):
+            self._pending.append(vars(value))
         elif isinstance(value, set):
             self._guard(value.__eq__, value.copy())
         if inspect.isbuiltin(value):
             self._pending.append(value.__self__)
         self._pending.append(type(value))
-        self._owners.append((value, set()))
+        self._add_owner(value)
+
+    def _add_owner(self, owner: Any) -> None:
+        self._owners.append((owner, set()))
+        # An attribute that is missing now may be set later.
+        if type(owner).__dictoffset__:
+            self._guard(len, _attributes_of(owner))
 
     def _follow_attribute(self, owner: Any, name: str) -> None:
         """It reads only what is stored, and so runs none of the user's code."""
@@ -151,7 +177,9 @@ class Captures:
         if isinstance(getattr(kind, name, None), MemberDescriptorType):
             self._follow(getattr, owner, name, _MISSING)
         elif kind.__dictoffset__:
-            own = object.__getattribute__(owner, "__dict__") if not isinstance(owner, type) else vars(owner)
+            own = _attributes_of(owner)
+            if name == "__dict__" and not isinstance(owner, type | ModuleType):
+                self._pending.append(own)
             # An object's own attribute may come to hide that of its class.
-            if name in own or (not _is_library(kind.__module__) and hasattr(kind, name)):
+            elif name in own or (not _is_library(kind.__module__) and hasattr(kind, name)):
                 self._follow(own.get, name, _MISSING)
