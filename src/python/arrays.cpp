@@ -2,6 +2,7 @@
 #include <nanobind/operators.h>
 
 #include "python/call.hpp"
+#include "python/custom_call.hpp"
 #include "python/dlpack.hpp"
 #include "python/errors.hpp"
 #include "python/types.hpp"
@@ -140,8 +141,11 @@ void define_arrays(nb::module_& module) {
       "wait",
       [](const nb::any& array) {
         Call call;
-        call.borrow(array, "array");
-        call.when_complete([] {});
+        const Device device = call.borrow(array, "array").device();
+        const bool follows_xla = Library::of(array).is_jax && !device.is_host();
+        call.when_complete([&] {
+          if (follows_xla) report_checks_of_xla(device);
+        });
       },
       "array"_a,
       "Waits for the stream on which a call with this array would run, and raises if a kernel there\n"

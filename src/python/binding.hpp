@@ -25,6 +25,7 @@ Device device_at(const Place& place);
 nb::typed<nb::tuple, int, nb::ellipsis> tuple_of(const Shape& shape);
 
 void define_arrays(nb::module_& module);
+void define_custom_calls(nb::module_& module);
 void define_dg(nb::module_& module);
 void define_einsum(nb::module_& module);
 void define_errors(nb::module_& module);

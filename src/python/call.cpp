@@ -36,26 +36,21 @@ bool is_on_gpu(const View& view) { return view.has_device() && !view.device().is
 
 View Call::borrow(nb::handle object, std::string_view name, Use use) {
   if (Library::of(object).has_arrays()) return borrow_one(object, name, use);
-  if (nb::isinstance<OneBased>(object)) {
-    const nb::object array = nb::cast<const OneBased&>(object).array;
-    return borrow(array, name, use).one_based();
-  }
-  if (!PyList_Check(object.ptr()) && !PyTuple_Check(object.ptr())) return borrow_one(object, name, use);
-  std::vector<View> slices;
-  for (const nb::handle slice : nb::tuple(object))
-    slices.push_back(borrow_one(slice, fmt::format("{}[{}]", name, slices.size()), use));
-  try {
-    return View::stack(slices);
-  } catch (const Error& error) {
-    fail("'{}': {}", name, error.what());
-  }
+  std::vector<View> views;
+  const bool is_wrapped = nb::isinstance<OneBased>(object);
+  const Packing packing = for_each_array(object, [&](nb::handle array) {
+    const bool is_whole =
+        array.is(object) || (is_wrapped && array.is(nb::cast<const OneBased&>(object).array));
+    views.push_back(borrow_one(array, is_whole ? name : fmt::format("{}[{}]", name, views.size()), use));
+  });
+  return packed(views, packing, name);
 }
 
 View Call::borrow_one(nb::handle array, std::string_view name, Use use) {
   const Loan* previous = loans_.empty() ? nullptr : &loans_.back();
   const Loan& loan = loans_.emplace_back(array, name);
   const bool is_copied = use == Use::Copy;
-  if (use == Use::Write && !loan.library().is_mutable)
+  if (use == Use::Write && !loan.library().is_mutable())
     fail("'{}' is written, but JAX's arrays are read-only: leave it out, and take the result", name);
 
   // Another library's arrays outrank Ricci's, which outrank NumPy's.

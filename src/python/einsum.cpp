@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "python/errors.hpp"
+#include "python/jax.hpp"
 #include "python/reports.hpp"
 
 namespace ricci::python {
@@ -11,22 +12,50 @@ namespace {
 
 struct Batch {
   EinsumBatch batch;
+  mutable nb::object jitted;
 };
 
 /// A batch of one, whose result stands alone.
-struct Single {
-  EinsumBatch batch;
-};
+struct Single : Batch {};
+
+std::string operand_name(std::size_t position) { return "operand " + std::to_string(position); }
+
+nb::object trace(const EinsumBatch& batch, const nb::list& given) {
+  nb::list operands;
+  std::vector<View> forms;
+  for (const nb::handle operand : given) {
+    const std::string name = operand_name(forms.size());
+    operands.append(jax_array(operand, name));
+    forms.push_back(form_of(operands[forms.size()], name));
+  }
+  const auto work = [batch](Views inputs, Views outputs, const std::optional<Stream>& stream) {
+    batch(inputs, outputs, stream);
+  };
+  return stage("einsum", work, operands, without_gil([&] { return batch.outputs(forms); }));
+}
+
+/// Null, and nothing has happened, if the arrays must be borrowed.
+nb::object call_through_xla(const Batch& self, const nb::args& operands) {
+  Route route;
+  for (const nb::handle operand : operands) route.add(operand);
+  if (!route.is_traced() && !route.is_jitted()) return {};
+  const Visit visit;
+  if (route.is_traced()) return trace(self.batch, nb::list(operands));
+  if (!self.jitted) self.jitted = jit("einsum", std::bind_front(trace, self.batch));
+  return nb::object(self.jitted)(*operands);
+}
 
 std::vector<View> borrow_operands(Call& call, const nb::args& operands) {
   std::vector<View> views;
   views.reserve(operands.size());
-  for (const nb::handle operand : operands)
-    views.push_back(call.borrow(operand, "operand " + std::to_string(views.size())));
+  for (const nb::handle operand : operands) views.push_back(call.borrow(operand, operand_name(views.size())));
   return views;
 }
 
-nb::list call_batch(const EinsumBatch& batch, const nb::args& operands, nb::list outputs) {
+nb::list call_batch(const Batch& self, const nb::args& operands, nb::list outputs) {
+  if (const nb::object results = outputs.size() == 0 ? call_through_xla(self, operands) : nb::object())
+    return nb::list(nb::isinstance<nb::tuple>(results) ? results : nb::make_tuple(results));
+  const EinsumBatch& batch = self.batch;
   Call call;
   const std::vector<View> inputs = borrow_operands(call, operands);
   if (outputs.size() == 0 && call.allocates())
@@ -52,19 +81,21 @@ EinsumBatch batch_of(const std::string& subscripts) {
 
 template <class Handle>
 nb::class_<Handle> define_handle(nb::module_& module, const char* name, const char* doc) {
-  return nb::class_<Handle>(module, name, doc)
+  return nb::class_<Handle>(module, name, doc, nb::is_weak_referenceable())
       .def(
           "bind",
           [](const Handle& self, std::size_t position, const nb::any& operand) {
             Call call;
             const View view = call.borrow(operand, "operand");
-            return Handle{call.when_complete([&] { return self.batch.bind(position, view); })};
+            return Handle{Batch{call.when_complete([&] { return self.batch.bind(position, view); })}};
           },
           "position"_a, "operand"_a,
           "With a copy of this operand given for good. Calls pass only the others.")
       .def(
           "with_recipe",
-          [](const Handle& self, std::string_view recipe) { return Handle{self.batch.with_recipe(recipe)}; },
+          [](const Handle& self, std::string_view recipe) {
+            return Handle{Batch{self.batch.with_recipe(recipe)}};
+          },
           "recipe"_a, "See Kernel.with_recipe.")
       .def(
           "tune",
@@ -87,14 +118,14 @@ void define_einsum(nb::module_& module) {
   define_handle<Single>(module, "Einsum", "One einsum, for repeated calls. It keeps its temporaries.")
       .def(
           "__init__",
-          [](Single* self, const std::string& subscripts) { new (self) Single{batch_of(subscripts)}; },
+          [](Single* self, const std::string& subscripts) { new (self) Single{{batch_of(subscripts)}}; },
           "subscripts"_a)
       .def(
           "__call__",
           [](const Single& self, const nb::args& operands, const nb::any& out) {
             nb::list outputs;
             if (!out.is_none()) outputs.append(out);
-            return nb::borrow<nb::any>(call_batch(self.batch, operands, outputs)[0]);
+            return nb::borrow<nb::any>(call_batch(self, operands, outputs)[0]);
           },
           "operands"_a, "out"_a = nb::none());
 
@@ -115,7 +146,7 @@ void define_einsum(nb::module_& module) {
             if (out && out->empty()) fail("out must hold an array for each member");
             nb::list outputs;
             if (out) outputs.extend(nb::cast(*out));
-            return nb::borrow<Outputs>(call_batch(self.batch, operands, outputs));
+            return nb::borrow<Outputs>(call_batch(self, operands, outputs));
           },
           "operands"_a, "out"_a = nb::none());
 }

@@ -20,48 +20,97 @@ Argument number_of(std::string_view name, nb::handle number) {
   return number_of(name, nb::float_(number));
 }
 
+bool has_type_fault(const runtime::Binding& binding, Arguments arguments, bool needs_inputs) {
+  const runtime::Signature& signature = binding.signature();
+  runtime::Given known = binding.request().given;
+  for (const Argument& argument : arguments) try {
+      known.add(signature, argument);
+    } catch (const Error&) {
+      const bool is_size =
+          std::ranges::count(signature.sizes, argument.name, &runtime::Signature::Size::name) > 0;
+      return !is_size || !std::holds_alternative<std::int64_t>(argument.value);
+    }
+  for (std::size_t index = 0; index < signature.parameters.size(); ++index) {
+    const Parameter& parameter = signature.parameters[index];
+    const View* array = known.array(index);
+    if (array == nullptr) {
+      const bool is_number = known.parameters[index].has_value();
+      if (parameter.role == Role::Out ? is_number : needs_inputs && !is_number) return true;
+      continue;
+    }
+    if (const int variable = parameter.type_variable; variable >= 0 && !known.types[variable])
+      known.types[variable] = array->type();
+    if (array->type() != type_of_parameter(parameter, known)) return true;
+  }
+  return false;
+}
+
 }  // namespace
 
-KernelCall::KernelCall(const Kernel& kernel, std::optional<Device> device)
-    : Call(device),
-      binding_(kernel.binding()),
+Named name_arguments(const Kernel& kernel, const nb::tuple& positional, const nb::dict& named) {
+  const runtime::Request& request = kernel.binding().request();
+  const runtime::Signature& signature = *request.signature;
+  Named arguments;
+  arguments.reserve(signature.parameters.size());
+  const std::size_t count = positional.size();
+  std::size_t taken = 0;
+  for (int index = 0; index < std::ssize(signature.parameters) && taken < count; ++index)
+    if (!request.given.parameters[index])
+      arguments.push_back({signature.parameters[index].name, positional[taken++], index});
+  if (taken < count)
+    refuse("kernel {} takes {} arguments by position, but was given {}", signature.name, taken, count);
+  for (const auto& [key, value] : named) {
+    std::string_view name;
+    if (!nb::try_cast(key, name)) refuse("the name of an argument must be a str");
+    arguments.push_back({name, value, parameter_named(signature, name)});
+  }
+  std::erase_if(arguments, [](const NamedValue& argument) { return argument.value.is_none(); });
+  return arguments;
+}
+
+std::optional<Argument> plain_argument(const runtime::Signature& signature, const NamedValue& argument) {
+  const auto [name, value, parameter] = argument;
+  if (parameter < 0 && std::ranges::count(signature.type_variables, name) > 0)
+    return Argument(name, type_from(value, name));
+  if (Library::of(value).protocol == Library::Protocol::Scalar) return number_of(name, value);
+  // The kernel's own message names what it takes.
+  if (parameter < 0) return Argument(name, View());
+  return std::nullopt;
+}
+
+PlacedKernel bound(const PlacedKernel& self, const Named& arguments) {
+  const KernelCall call(self, arguments);
+  PlacedKernel result{.device = self.device};
+  classifying(self.kernel.binding(), call.arguments(), false, [&] {
+    result.kernel = call.when_complete([&] { return self.kernel.bind(call.arguments()); });
+  });
+  return result;
+}
+
+void classifying(const runtime::Binding& binding, const std::vector<Argument>& arguments, bool needs_inputs,
+                 const std::function<void()>& action) try {
+  action();
+} catch (const Error& error) {
+  if (has_type_fault(binding, arguments, needs_inputs)) throw ArgumentError(error.what());
+  throw;
+}
+
+KernelCall::KernelCall(const PlacedKernel& kernel, const Named& arguments)
+    : Call(kernel.device),
+      binding_(kernel.kernel.binding()),
       signature_(binding_.signature()),
       given_(signature_.parameters.size()) {
   arguments_.reserve(given_.size());
+  for (const NamedValue& argument : arguments) add(argument);
 }
 
-void KernelCall::add_positional(const nb::tuple& values) {
-  std::size_t taken = 0;
-  for (std::size_t index = 0; index < given_.size() && taken < values.size(); ++index)
-    if (!binding_.request().given.parameters[index]) add(signature_.parameters[index].name, values[taken++]);
-  if (taken < values.size())
-    refuse("kernel {} takes {} arguments by position, but was given {}", signature_.name, taken,
-           values.size());
-}
-
-void KernelCall::add_named(const nb::dict& values) {
-  for (const auto& [name, value] : values) {
-    if (!nb::isinstance<nb::str>(name)) refuse("the name of an argument must be a str");
-    add(nb::cast<std::string_view>(name), value);
-  }
-}
-
-void KernelCall::add(std::string_view name, nb::handle value) {
-  if (value.is_none()) return;
-  const int index = parameter_named(signature_, name);
-  if (index >= 0) given_[index] = nb::borrow(value);
-  if (index < 0 && std::ranges::count(signature_.type_variables, name) > 0) {
-    arguments_.emplace_back(name, type_from(value, name));
-  } else if (Library::of(value).protocol == Library::Protocol::Scalar) {
-    arguments_.push_back(number_of(name, value));
-  } else if (index < 0) {
-    // The kernel's own message names what it takes.
-    arguments_.emplace_back(name, View());
-  } else {
-    const Parameter& parameter = signature_.parameters[index];
-    const Use use = is_copied(parameter) ? Use::Copy : parameter.is_written() ? Use::Write : Use::Read;
-    arguments_.emplace_back(name, borrow(value, name, use));
-  }
+void KernelCall::add(const NamedValue& argument) {
+  if (argument.parameter >= 0) given_[argument.parameter] = nb::borrow(argument.value);
+  if (std::optional<Argument> plain = plain_argument(signature_, argument))
+    return arguments_.push_back(*std::move(plain));
+  const Parameter& parameter = signature_.parameters[argument.parameter];
+  const Use use = is_copied(parameter) ? Use::Copy : parameter.is_written() ? Use::Write : Use::Read;
+  arguments_.emplace_back(argument.name, borrow(argument.value, argument.name, use));
 }
 
 void KernelCall::allocate_outputs() {
@@ -76,13 +125,13 @@ void KernelCall::allocate_outputs() {
         infer(signature_, *known);
       });
     if (const std::optional<Shape> shape = shape_of_parameter(parameter, *known))
-      add(parameter.name, allocate(type_of_parameter(parameter, *known), *shape));
+      add({parameter.name, allocate(type_of_parameter(parameter, *known), *shape), static_cast<int>(index)});
   }
 }
 
 nb::object KernelCall::invoke(const Invoke& kernel) {
   Results made;
-  classifying(true, [&] {
+  classifying(binding_, arguments_, true, [&] {
     if (allocates()) allocate_outputs();
     run([&](const std::optional<Stream>& stream) { made = kernel(arguments_, stream); });
   });
@@ -98,37 +147,6 @@ nb::object KernelCall::invoke(const Invoke& kernel) {
   for (; next != made.end(); ++next) results.append(deliver(next->array));
   if (results.size() > 1) return nb::tuple(results);
   return results.size() == 1 ? nb::object(results[0]) : nb::none();
-}
-
-void KernelCall::classifying(bool needs_inputs, const std::function<void()>& action) const try {
-  action();
-} catch (const Error& error) {
-  if (has_type_fault(needs_inputs)) throw ArgumentError(error.what());
-  throw;
-}
-
-bool KernelCall::has_type_fault(bool needs_inputs) const {
-  runtime::Given known = binding_.request().given;
-  for (const Argument& argument : arguments_) try {
-      known.add(signature_, argument);
-    } catch (const Error&) {
-      const bool is_size =
-          std::ranges::count(signature_.sizes, argument.name, &runtime::Signature::Size::name) > 0;
-      return !is_size || !std::holds_alternative<std::int64_t>(argument.value);
-    }
-  for (std::size_t index = 0; index < given_.size(); ++index) {
-    const Parameter& parameter = signature_.parameters[index];
-    const View* array = known.array(index);
-    if (array == nullptr) {
-      const bool is_number = known.parameters[index].has_value();
-      if (parameter.role == Role::Out ? is_number : needs_inputs && !is_number) return true;
-      continue;
-    }
-    if (const int variable = parameter.type_variable; variable >= 0 && !known.types[variable])
-      known.types[variable] = array->type();
-    if (array->type() != type_of_parameter(parameter, known)) return true;
-  }
-  return false;
 }
 
 }  // namespace ricci::python

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "python/call.hpp"
+#include "python/jax.hpp"
 #include "ricci/kernel.hpp"
 #include "runtime/signature.hpp"
 
@@ -11,30 +12,43 @@ namespace ricci::python {
 struct PlacedKernel {
   Kernel kernel;
   std::optional<Device> device;
+  /// Null for a kernel that runs once, and so would not repay XLA's compiling.
+  std::shared_ptr<Jitted> jitted = std::make_shared<Jitted>();
 };
+
+struct NamedValue {
+  std::string_view name;
+  nb::handle value;
+  int parameter = -1;
+};
+using Named = std::vector<NamedValue>;
+
+/// Positions go to the parameters that are not bound, in order. None stands for nothing. The tuple and the
+/// dictionary must outlive the list.
+Named name_arguments(const Kernel& kernel, const nb::tuple& positional, const nb::dict& named);
+/// Nothing for what should be an array.
+std::optional<Argument> plain_argument(const runtime::Signature& signature, const NamedValue& argument);
+PlacedKernel bound(const PlacedKernel& self, const Named& arguments);
+
+/// Calls `action`, and makes an ArgumentError of an Error that Python would call a TypeError.
+void classifying(const runtime::Binding& binding, const std::vector<Argument>& arguments, bool needs_inputs,
+                 const std::function<void()>& action);
 
 class KernelCall : public Call {
  public:
   using Invoke = std::function<Results(Arguments, const std::optional<Stream>&)>;
 
-  KernelCall(const Kernel& kernel, std::optional<Device> device);
+  KernelCall(const PlacedKernel& kernel, const Named& arguments);
 
-  /// They go to the parameters that are not bound, in order.
-  void add_positional(const nb::tuple& values);
-  /// The dictionary must outlive the call. None stands for nothing.
-  void add_named(const nb::dict& values);
-  Arguments arguments() const { return arguments_; }
+  const std::vector<Argument>& arguments() const { return arguments_; }
 
   /// Returns every `out`, each `inout` that was given a number, and the dumps: None, the only one, or a
   /// tuple.
   nb::object invoke(const Invoke& kernel);
-  /// Calls `action`, and makes an ArgumentError of an Error that Python would call a TypeError.
-  void classifying(bool needs_inputs, const std::function<void()>& action) const;
 
  private:
-  void add(std::string_view name, nb::handle value);
+  void add(const NamedValue& argument);
   void allocate_outputs();
-  bool has_type_fault(bool needs_inputs) const;
 
   const runtime::Binding& binding_;
   const runtime::Signature& signature_;

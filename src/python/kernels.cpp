@@ -2,7 +2,7 @@
 #include <nanobind/stl/filesystem.h>
 
 #include "python/errors.hpp"
-#include "python/kernel_call.hpp"
+#include "python/jax_kernel.hpp"
 #include "python/reports.hpp"
 #include "ricci/check_nan.hpp"
 #include "ricci/explain.hpp"
@@ -15,39 +15,50 @@ namespace {
 /// Arguments whose names a method's own options take.
 using Shadowed = std::optional<nb::typed<nb::dict, std::string, nb::any>>;
 
-nb::any call_through(const PlacedKernel& self, const nb::args& positional, const nb::kwargs& named,
-                     const KernelCall::Invoke& invoke) {
-  KernelCall call(self.kernel, self.device);
-  call.add_positional(positional);
-  call.add_named(named);
-  return nb::borrow<nb::any>(call.invoke(invoke));
-}
+/// What Python calls a Module. It hands out the same kernels each time, with their jitted functions.
+struct Kernels {
+  explicit Kernels(Module source) : module(std::move(source)) {
+    for (const Kernel& kernel : module.kernels()) all.push_back({kernel});
+  }
+
+  PlacedKernel named(std::string_view name) const {
+    const std::string whole = module.kernel(name).name();
+    return *std::ranges::find_if(all, [&](const PlacedKernel& one) { return one.kernel.name() == whole; });
+  }
+
+  Module module;
+  std::vector<PlacedKernel> all;
+};
 
 nb::any call_kernel(const PlacedKernel& self, const nb::args& positional, const nb::kwargs& named) {
-  return call_through(self, positional, named, [&](Arguments arguments, const std::optional<Stream>& stream) {
+  const Named given = name_arguments(self.kernel, positional, named);
+  if (const nb::object results = call_through_xla(self, given)) return nb::borrow<nb::any>(results);
+  const auto run = [&](Arguments arguments, const std::optional<Stream>& stream) {
     return stream ? self.kernel(arguments, *stream) : self.kernel(arguments);
-  });
+  };
+  return nb::borrow<nb::any>(KernelCall(self, given).invoke(run));
 }
 
 nb::any call_checking_nan(const PlacedKernel& self, const nb::args& positional, const nb::kwargs& named) {
-  return call_through(self, positional, named, [&](Arguments arguments, const std::optional<Stream>& stream) {
+  const auto run = [&](Arguments arguments, const std::optional<Stream>& stream) {
     if (stream) stream->wait();
     return check_nan(self.kernel, arguments, stream);
-  });
+  };
+  return nb::borrow<nb::any>(KernelCall(self, name_arguments(self.kernel, positional, named)).invoke(run));
 }
 
 /// Gives `inspect` a call that is not to be run, and so may leave arrays out.
 template <class Inspect>
 auto with_arguments(const PlacedKernel& self, const Shadowed& shadowed, const nb::kwargs& named,
                     const Inspect& inspect) {
-  KernelCall call(self.kernel, self.device);
   // Another thread may change the caller's dictionary.
   nb::dict copy;
   if (shadowed) copy.update(*shadowed);
-  call.add_named(copy);
-  call.add_named(named);
+  Named given = name_arguments(self.kernel, {}, copy);
+  std::ranges::copy(name_arguments(self.kernel, {}, named), std::back_inserter(given));
+  const KernelCall call(self, given);
   std::invoke_result_t<Inspect, const KernelCall&> result;
-  call.classifying(false, [&] { result = inspect(call); });
+  classifying(self.kernel.binding(), call.arguments(), false, [&] { result = inspect(call); });
   return result;
 }
 
@@ -58,9 +69,7 @@ Device device_for(const Call& call, const std::optional<Place>& place) {
 }
 
 PlacedKernel bind(const PlacedKernel& self, const nb::kwargs& named) {
-  return with_arguments(self, {}, named, [&](const KernelCall& call) {
-    return PlacedKernel{call.when_complete([&] { return self.kernel.bind(call.arguments()); }), self.device};
-  });
+  return bound(self, name_arguments(self.kernel, {}, named));
 }
 
 void prepare(const PlacedKernel& self, const std::optional<Place>& place, const Shadowed& shadowed,
@@ -123,7 +132,8 @@ std::vector<std::string> unbound_parameters(const PlacedKernel& self) {
 void define_kernel(nb::module_& module) {
   using Self = const PlacedKernel&;
   nb::class_<PlacedKernel>(
-      module, "Kernel", "A kernel, with whatever is bound to it. It is immutable, and threads may share it.")
+      module, "Kernel", "A kernel, with whatever is bound to it. It is immutable, and threads may share it.",
+      nb::is_weak_referenceable())
       .def_prop_ro("name", [](Self self) { return self.kernel.name(); })
       .def_prop_ro("parameters", unbound_parameters, "The names of those that are not bound, in order.")
       .def("__call__", call_kernel, "positional"_a, "named"_a,
@@ -136,7 +146,7 @@ void define_kernel(nb::module_& module) {
       .def(
           "on",
           [](Self self, const Place& device) {
-            return PlacedKernel{self.kernel, device_at(device)};
+            return PlacedKernel{self.kernel, device_at(device), self.jitted};
           },
           "device"_a, "The kernel that runs on this device, such as \"reference\". No array is moved.")
       .def(
@@ -180,30 +190,23 @@ void define_kernel(nb::module_& module) {
 }
 
 void define_module(nb::module_& module) {
-  nb::class_<Module>(module, "Module", "The kernels of one .ric text. Each is an attribute.")
+  nb::class_<Kernels>(module, "Module", "The kernels of one .ric text. Each is an attribute.")
+      .def("kernel", &Kernels::named, "name"_a = "", "The name may be left out if there is just one.")
+      .def("kernels", [](const Kernels& self) { return self.all; })
       .def(
-          "kernel", [](const Module& self, std::string_view name) { return PlacedKernel{self.kernel(name)}; },
-          "name"_a = "", "The name may be left out if there is just one.")
-      .def("kernels",
-           [](const Module& self) {
-             std::vector<PlacedKernel> kernels;
-             for (const Kernel& kernel : self.kernels()) kernels.push_back({kernel});
-             return kernels;
-           })
-      .def(
-          "check", [](const Module& self) { return without_gil([&] { return self.check(); }); },
+          "check", [](const Kernels& self) { return without_gil([&] { return self.module.check(); }); },
           "Returns the warnings, and raises the first error that can be found without arguments.")
       .def("__getattr__",
-           [](const Module& self, std::string_view name) {
+           [](const Kernels& self, std::string_view name) {
              try {
-               return PlacedKernel{self.kernel(name)};
+               return self.named(name);
              } catch (const Error& error) {
                throw nb::attribute_error(error.what());
              }
            })
-      .def("__dir__", [](nb::pointer_and_handle<Module> self) {
+      .def("__dir__", [](nb::pointer_and_handle<Kernels> self) {
         auto names = nb::cast<std::vector<std::string>>(nb::steal(PyObject_Dir(self.h.type().ptr())));
-        for (const Kernel& kernel : self.p->kernels()) names.push_back(kernel.name());
+        for (const PlacedKernel& one : self.p->all) names.push_back(one.kernel.name());
         return names;
       });
 
@@ -211,18 +214,19 @@ void define_module(nb::module_& module) {
       "load",
       [](const std::filesystem::path& file) {
         require_readable(file);
-        return without_gil([&] { return load(file); });
+        return Kernels(without_gil([&] { return load(file); }));
       },
       "file"_a, "Reads a .ric file. Code is generated at a kernel's first call.");
   module.def(
       "compile",
       [](const std::string& text, const std::string& name) {
-        return without_gil([&] { return compile(text, name); });
+        return Kernels(without_gil([&] { return compile(text, name); }));
       },
       "text"_a, "name"_a = "<text>", "The kernels of a text. `name` stands for it in messages.");
   module.def(
-      "standard", [](const std::string& name) { return without_gil([&] { return standard(name); }); },
-      "name"_a, "A file of the standard library, such as \"helmholtz\".");
+      "standard",
+      [](const std::string& name) { return Kernels(without_gil([&] { return standard(name); })); }, "name"_a,
+      "A file of the standard library, such as \"helmholtz\".");
 }
 
 }  // namespace

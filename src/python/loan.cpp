@@ -23,7 +23,8 @@ Library describe(nb::handle object) {
   };
   const nb::handle current_stream = part("current_stream");
   return {.protocol = Protocol::DLPack,
-          .is_mutable = nb::cast<bool>(library.attr("is_mutable")),
+          .is_jax = nb::cast<bool>(library.attr("is_jax")),
+          .is_traced = nb::cast<bool>(library.attr("is_traced")),
           .check = part("check"),
           .lend = part("lend"),
           .adopt = part("adopt"),
@@ -59,6 +60,13 @@ const Library& Library::of(nb::handle object) {
   return known.emplace(object.type().inc_ref().ptr(), library).first->second;
 }
 
+View packed(std::span<const View> arrays, Packing packing, std::string_view name) try {
+  const View view = packing.is_stack ? View::stack({arrays.begin(), arrays.end()}) : arrays.front();
+  return packing.is_one_based ? view.one_based() : view;
+} catch (const Error& error) {
+  fail("'{}': {}", name, error.what());
+}
+
 Loan::Loan(nb::handle array, std::string_view name)
     : array_(nb::borrow(array)), library_(Library::of(array)) {
   if (library_.protocol == Protocol::Buffer) {
@@ -66,10 +74,15 @@ Loan::Loan(nb::handle array, std::string_view name)
   } else if (library_.protocol == Protocol::Own) {
     view_ = nb::cast<const Array&>(array);
   } else if (library_.protocol == Protocol::DLPack) {
+    if (library_.is_traced)
+      refuse(
+          "'{}' is traced by JAX, so it can only be an argument of a kernel, an einsum or a function of "
+          "ricci.jit",
+          name);
     if (library_.check) library_.check(array, name);
     if (!library_.describer) capsule_ = library_.lend(array);
     view_ = capsule_ ? view_of_capsule(capsule_, array, name) : view_by(library_.describer, array, name);
-    if (!library_.is_mutable) view_ = view_.read_only();
+    if (!library_.is_mutable()) view_ = view_.read_only();
   } else {
     refuse("'{}' must be an array, not {}", name, nb::inst_name(array).c_str());
   }

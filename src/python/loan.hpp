@@ -12,9 +12,11 @@ struct Library {
   static const Library& of(nb::handle object);
   bool has_arrays() const { return protocol != Protocol::None && protocol != Protocol::Scalar; }
 
+  bool is_mutable() const { return !is_jax; }
+
   Protocol protocol = Protocol::None;
   // For DLPack, the parts of a Library of _libraries.py. Those that it lacks are null.
-  bool is_mutable = true;
+  bool is_jax = false, is_traced = false;
   nb::handle check, lend, adopt, current_stream, empty;
   Describer describer = nullptr;  ///< quicker than `lend`
 };
@@ -23,6 +25,24 @@ struct Library {
 struct OneBased {
   nb::object array;
 };
+
+/// How an argument holds its arrays.
+struct Packing {
+  bool is_stack = false, is_one_based = false;
+};
+
+/// Takes an array, one that is one_based, or a list of them. Anything else is handed on as it is.
+Packing for_each_array(nb::handle argument, const auto& use) {
+  if (Library::of(argument).has_arrays()) return use(argument), Packing();
+  const bool is_one_based = nb::isinstance<OneBased>(argument);
+  if (is_one_based) argument = nb::cast<const OneBased&>(argument).array;
+  const bool is_stack = PyList_Check(argument.ptr()) || PyTuple_Check(argument.ptr());
+  for (const nb::handle array : is_stack ? nb::tuple(argument) : nb::make_tuple(argument)) use(array);
+  return {is_stack, is_one_based};
+}
+
+/// The view of an argument, from those of its arrays.
+View packed(std::span<const View> arrays, Packing packing, std::string_view name);
 
 class Loan {
  public:

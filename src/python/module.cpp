@@ -12,6 +12,7 @@ NB_MODULE(_core, module) {
   watch_interpreter();
   define_errors(module);
   define_arrays(module);
+  define_custom_calls(module);
   define_reports(module);
   define_kernels(module);
   define_einsum(module);

@@ -29,6 +29,11 @@ struct Form {
     if (library.protocol == Library::Protocol::Scalar && nb::hasattr(leaf, "dtype"))
       return Form{type_from(leaf.type(), name)};
     if (!library.has_arrays()) return std::nullopt;
+    if (library.is_jax) {
+      const View form = form_of(leaf, name);
+      const bool is_wide = form.type() == Type::F64 || form.type() == Type::I64;
+      return Form{form.type(), form.shape(), is_wide && form.rank() == 0 && is_weak_number(leaf)};
+    }
     const Loan loan(leaf, name);
     return Form{loan.view().type(), loan.view().shape()};
   }
@@ -95,9 +100,9 @@ class Signature {
 };
 
 using Positional = nb::typed<nb::tuple, nb::any, nb::ellipsis>;
-using Named = nb::typed<nb::dict, std::string, nb::any>;
+using Keywords = nb::typed<nb::dict, std::string, nb::any>;
 
-std::pair<nb::any, Objects> signature_of(const Positional& positional, const Named& named,
+std::pair<nb::any, Objects> signature_of(const Positional& positional, const Keywords& named,
                                          const nb::typed<nb::set, std::variant<int, std::string>>& fixed) {
   Signature signature(fixed);
   for (std::size_t place = 0; place < positional.size(); ++place)
@@ -125,8 +130,10 @@ std::tuple<std::string, PlacedKernel, Objects> kernel_of(const std::vector<Lazy>
       captured.append(leaf->number);
     else
       captured.append(static_cast<const Loan*>(leaf->owner.get())->array());
-  return {source.text, PlacedKernel{without_gil([&] { return source.kernel(); })},
-          nb::borrow<Objects>(captured)};
+  PlacedKernel kernel{without_gil([&] { return source.kernel(); })};
+  // Without inputs it is an evaluation, which runs once.
+  if (inputs.empty()) kernel.jitted = nullptr;
+  return {source.text, kernel, nb::borrow<Objects>(captured)};
 }
 
 nb::bytes digest_of(const nb::any& array) {
@@ -167,7 +174,7 @@ void define_tracing(nb::module_& module) {
   module.def(
       "is_array", [](const nb::any& value) { return Library::of(value).has_arrays(); }, "value"_a.none());
   module.def(
-      "is_mutable", [](const nb::any& array) { return Library::of(array).is_mutable; }, "array"_a);
+      "is_mutable", [](const nb::any& array) { return Library::of(array).is_mutable(); }, "array"_a);
 }
 
 }  // namespace ricci::python

@@ -37,10 +37,15 @@ std::optional<Type> type_from(nb::dlpack::dtype type) {
   return found == std::end(spellings) ? std::nullopt : std::optional(found->type);
 }
 
-Type type_from(nb::handle object, std::string_view name) {
-  const auto text = nb::cast<std::string>(nb::module_::import_("ricci._libraries").attr("type_name")(object));
+std::optional<Type> type_named(std::string_view text) {
   for (const Spelling& spelling : spellings)
     if (text == spelling.numpy || text == name_of(spelling.type)) return spelling.type;
+  return std::nullopt;
+}
+
+Type type_from(nb::handle object, std::string_view name) {
+  const auto text = nb::cast<std::string>(nb::module_::import_("ricci._libraries").attr("type_name")(object));
+  if (const std::optional<Type> type = type_named(text)) return *type;
   refuse("'{}' is {}, but Ricci's types are {}", name, text, numpy_names());
 }
 

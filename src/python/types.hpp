@@ -12,6 +12,7 @@ const char* numpy_name(Type type);
 nb::dlpack::dtype dlpack_type(Type type);
 
 /// Nothing for a type that Ricci lacks.
+std::optional<Type> type_named(std::string_view text);
 std::optional<Type> type_from(nb::dlpack::dtype type);
 /// From a name such as "f32" or "float32", or from a dtype. `name` stands for it in messages.
 Type type_from(nb::handle object, std::string_view name);

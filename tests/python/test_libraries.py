@@ -88,16 +88,6 @@ def test_jax_arrays_are_read_where_they_lie_and_never_written(name: str) -> None
         KERNELS.gather(x=x, k=0, y=alias[1:])
 
 
-def test_jax_neither_traces_nor_rounds_in_silence() -> None:
-    of = library("jax-cpu")
-    jax = of.module
-    with pytest.raises(TypeError, match="'x' is traced"):
-        jax.jit(lambda x: KERNELS.axpy(1, x, 0))(X)
-    k = of.array(np.int32([1]))
-    with jax.enable_x64(False), pytest.raises(TypeError, match="jax_enable_x64"):
-        KERNELS.gather(X, k)
-
-
 def test_torch_loses_neither_a_gradient_nor_a_sign_in_silence() -> None:
     torch = library("torch-cpu").module
     x = torch.nn.Parameter(torch.tensor(X))

@@ -1,5 +1,6 @@
 """NumPy's ways of calling einsum."""
 
+import functools
 import operator
 import string
 from collections.abc import Iterable
@@ -7,7 +8,7 @@ from typing import Any, Literal
 
 import numpy as np
 
-from ._core import ArgumentError, Array, Einsum, Error, Node, device_of
+from ._core import ArgumentError, Array, Einsum, Error, Node, device_of, is_mutable
 from ._lazy import Lazy, apply, as_array
 from ._libraries import is_number
 
@@ -64,11 +65,19 @@ def _of_numpy(handle: Einsum, operands: tuple[Any, ...], out: Any, dtype: Any, c
     return out
 
 
-def _of_others(handle: Einsum, operands: tuple[Any, ...], out: Any) -> Any:
+#: A new handle would have XLA compile anew.
+_kept_handle = functools.lru_cache(maxsize=128)(Einsum)
+
+
+def _of_others(subscripts: str, operands: tuple[Any, ...], out: Any) -> Any:
     like = next(filter(_is_foreign, (*operands, out)))
+    is_jax = not is_mutable(like)
+    handle = _kept_handle(subscripts) if is_jax else Einsum(subscripts)
 
     def placed(operand: Any) -> Any:
         if is_number(type(operand)):
+            if is_jax:
+                return like.__array_namespace__().asarray(operand)
             return Array(np.asarray(operand), device_of(like))
         return operand if _is_foreign(operand) else _as_numpy(operand)
 
@@ -100,7 +109,7 @@ def einsum(
     if any(map(_is_foreign, (*operands, out))):
         if dtype is not None or order == "F":
             raise ArgumentError("einsum takes dtype and order='F' only with NumPy's arrays")
-        return _of_others(Einsum(subscripts), operands, out)
+        return _of_others(subscripts, operands, out)
     result = _of_numpy(Einsum(subscripts), operands, out, dtype, casting)
     if out is not None:
         return out

@@ -25,7 +25,9 @@ class Library:
     empty: Callable[[Any, str, tuple[int, ...]], Any] | None = None
     #: Raises for an array, of this name, that must not be lent.
     check: Callable[[Any, str], None] | None = None
-    is_mutable: bool = True
+    #: Its arrays are immutable, and calls that have no others go through XLA.
+    is_jax: bool = False
+    is_traced: bool = False
 
 
 def _torch(torch: Any) -> Library:
@@ -62,19 +64,10 @@ def _cupy(cupy: Any) -> Library:
     )
 
 
-def _jax(jax: Any) -> Library:
-    def check(array: Any, name: str) -> None:
-        if isinstance(array, jax.core.Tracer):
-            raise ArgumentError(
-                f"'{name}' is traced by JAX: call the kernel outside jit, or by pure_callback"
-            )
+def _jax(jax: Any, kind: type) -> Library:
+    from ._jax import adopt, lend  # noqa: PLC0415
 
-    def adopt(_: Any, result: Array) -> Any:
-        if jax.dtypes.canonicalize_dtype(result.dtype) != result.dtype:
-            raise ArgumentError(f"the result is {result.dtype}, which JAX would round: set jax_enable_x64")
-        return jax.dlpack.from_dlpack(result)
-
-    return Library(lambda array: array.block_until_ready().__dlpack__(), adopt, check=check, is_mutable=False)
+    return Library(lend, adopt, is_jax=True, is_traced=issubclass(kind, jax.core.Tracer))
 
 
 def _lend_by_the_standard(array: Any) -> object:
@@ -97,7 +90,7 @@ def library_of(kind: type) -> Library | None:
     if (cupy := sys.modules.get("cupy")) and issubclass(kind, cupy.ndarray):
         return _cupy(cupy)
     if (jax := sys.modules.get("jax")) and issubclass(kind, jax.Array | jax.core.Tracer):
-        return _jax(jax)
+        return _jax(jax, kind)
     if hasattr(kind, "__dlpack__") and not issubclass(kind, np.ndarray):
         return Library(_lend_by_the_standard, _adopt_by_the_standard)
     return None
