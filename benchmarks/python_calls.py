@@ -6,6 +6,7 @@ PYTHONPATH=build/python python benchmarks/python_calls.py build/lib/libnative_ca
 
 import argparse
 import ctypes
+import functools
 import importlib
 import time
 from collections.abc import Callable
@@ -20,6 +21,8 @@ ROUNDS = 25
 #: The points along an edge, the elements, and the calls of a round.
 SMALL = (2, 1, 1000)
 LARGE = {"cpu": (8, 2**13, 2), "cuda": (8, 2**15, 20)}
+#: A chain of calls in one jax.jit; and, as the floor of a small call, a jitted sum of the same arrays.
+JITTED = ["in jit", "no Ricci"]
 
 
 def converter(library: str, target: str) -> tuple[Callable[[Any], Any], Callable[[Any], int]]:
@@ -35,8 +38,16 @@ def converter(library: str, target: str) -> tuple[Callable[[Any], Any], Callable
     return np.asarray, lambda a: a.ctypes.data
 
 
-def compare(native: Any, library: str, target: str, case: tuple[int, int, int], gives_w: bool) -> str:
-    n, elements, count = case
+def jitted(ax: ricci.Kernel, way: str, count: int) -> tuple[Callable[..., Any], int]:
+    """A function of JAX's, and how many calls it stands for."""
+    jit, depth = importlib.import_module("jax").jit, min(count, 100)
+    if way == "no Ricci":
+        return jit(lambda g, h1, u, w: g[0] + h1 + u), 1
+    return jit(lambda g, h1, u, w: functools.reduce(lambda u, _: ax(g, h1, u), range(depth), u)), depth
+
+
+def compare(native: Any, library: str, target: str, case: tuple[int, int, int], way: str) -> str:
+    (n, elements, count), gives_w = case, way == "w given"
     convert, address = converter(library, target)
     rng, field = np.random.default_rng(0), (elements, n, n, n)
     g, h1, u, spare = (convert(rng.random(shape)) for shape in [(6, *field), field, field, field])
@@ -47,12 +58,14 @@ def compare(native: Any, library: str, target: str, case: tuple[int, int, int], 
         D.ctypes.data, *map(address, (g, h1, u)), address(w) if gives_w else None
     )
 
+    call, depth = jitted(ax, way, count) if way in JITTED else (ax, 1)
+
     def from_python() -> float:
-        ricci.wait(ax(g=g, h1=h1, u=u, w=w))
+        ricci.wait(call(g=g, h1=h1, u=u, w=w))
         start = time.perf_counter()
-        for _ in range(count):
-            ax(g=g, h1=h1, u=u, w=w)
-        ricci.wait(u)
+        for _ in range(count // depth - 1):
+            call(g=g, h1=h1, u=u, w=w)
+        ricci.wait(call(g=g, h1=h1, u=u, w=w))
         return (time.perf_counter() - start) / count
 
     rounds = [(from_python(), native(target.encode(), n, elements, pointers, count)) for _ in range(ROUNDS)]
@@ -73,9 +86,10 @@ def main() -> None:
     print(f"{'':22}{'C++':>10} {'Python':>10} {'added':>10} {'ratio':>7}")
     for library in options.libraries:
         for size, case in [("small", SMALL), ("large", LARGE[options.target])]:
-            for gives_w in [False] if library == "jax" else [True, False]:
-                figures = compare(native, library, options.target, case, gives_w)
-                print(f"{library:6}{size:6}{'w given' if gives_w else 'w made':10}{figures}", flush=True)
+            jax_ways = ["w made", *JITTED] if size == "small" else ["w made", "in jit"]
+            for way in jax_ways if library == "jax" else ["w given", "w made"]:
+                figures = compare(native, library, options.target, case, way)
+                print(f"{library:6}{size:6}{way:10}{figures}", flush=True)
 
 
 if __name__ == "__main__":

@@ -123,6 +123,18 @@ nb::typed<nb::tuple, int, nb::ellipsis> tuple_of(const Shape& shape) {
   return nb::borrow<nb::typed<nb::tuple, int, nb::ellipsis>>(nb::tuple(extents));
 }
 
+Shape shape_of(nb::handle tuple) {
+  Shape shape;
+  for (Py_ssize_t axis = 0, rank = PyTuple_Size(tuple.ptr()); axis < rank; ++axis) {
+    const nb::handle item = PyTuple_GetItem(tuple.ptr(), axis);
+    std::int64_t extent = 0;
+    if (!nb::try_cast(item, extent, false)) fail("the extent {} is no whole number", nb::repr(item).c_str());
+    shape.push_back(extent);
+  }
+  if (PyErr_Occurred() != nullptr) throw nb::python_error();
+  return shape;
+}
+
 void define_arrays(nb::module_& module) {
   define_device(module);
   define_array(module);

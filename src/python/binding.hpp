@@ -21,8 +21,13 @@ using namespace nb::literals;
 /// A device, or the name of one.
 using Place = std::variant<Device, std::string>;
 
+/// A name that is quick to look up, and is never released.
+inline nb::handle interned(const char* name) { return PyUnicode_InternFromString(name); }
+
 Device device_at(const Place& place);
 nb::typed<nb::tuple, int, nb::ellipsis> tuple_of(const Shape& shape);
+/// From a tuple of whole numbers.
+Shape shape_of(nb::handle tuple);
 
 void define_arrays(nb::module_& module);
 void define_custom_calls(nb::module_& module);

@@ -2,6 +2,10 @@
 
 #include <nanobind/stl/shared_ptr.h>
 
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <bit>
 #include <cfenv>
 #include <map>
 
@@ -96,6 +100,21 @@ class DefaultArithmetic {
   femode_t before_{};
 };
 
+/// XLA's large results are fresh from the system, and faults on small pages would take longer than a kernel.
+void ask_for_huge_pages(const View& result) {
+  constexpr std::uintptr_t huge_page = 2 << 20;
+  static const std::uintptr_t page = getpagesize();
+  const auto begin = std::bit_cast<std::uintptr_t>(result.data()), end = begin + result.bytes();
+  const std::uintptr_t first = (begin + huge_page - 1) & -huge_page, last = end & -huge_page;
+  if (first >= last) return;
+  const auto advise = [](std::uintptr_t from, std::uintptr_t to, int advice) {
+    madvise(std::bit_cast<void*>(from), to - from, advice);
+  };
+  advise(first, last, MADV_HUGEPAGE);
+  advise(begin & -page, first, MADV_POPULATE_WRITE);
+  advise(last, end, MADV_POPULATE_WRITE);
+}
+
 void execute(const xla::Frame& frame, const Platform& platform) {
   const auto stream = platform.gpu != nullptr ? std::optional(stream_of(frame, platform)) : std::nullopt;
   std::vector<View> views;
@@ -106,9 +125,11 @@ void execute(const xla::Frame& frame, const Platform& platform) {
                          Shape(std::span(buffer->extents, buffer->rank)));
       if (stream) views.back() = views.back().on(stream->device());
     }
-  const std::span<const View> all = views;
+  const auto operands = std::span<const View>(views).first(frame.operands.count);
+  const auto results = std::span<const View>(views).last(frame.results.count);
+  if (!stream) std::ranges::for_each(results, ask_for_huge_pages);
   const DefaultArithmetic arithmetic;
-  call_of(frame)->work(all.first(frame.operands.count), all.last(frame.results.count), stream);
+  call_of(frame)->work(operands, results, stream);
 }
 
 using Share = std::shared_ptr<CustomCall>;

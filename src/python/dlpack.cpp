@@ -45,14 +45,6 @@ Managed* contents_of(PyObject* capsule) {
   return static_cast<Managed*>(PyCapsule_GetPointer(capsule, Managed::name));
 }
 
-/// Opening a device by its name takes longer than a small call.
-Device gpu_at(const char* kind, int index) {
-  static std::map<std::pair<std::string_view, int>, Device> known;
-  const auto found = known.find({kind, index});
-  if (found != known.end()) return found->second;
-  return known.try_emplace({kind, index}, kind, DeviceOptions{.index = index}).first->second;
-}
-
 View placed(const View& view, nb::dlpack::device place, std::string_view name) {
   switch (place.device_type) {
     case nb::device::cpu::value:
@@ -71,10 +63,7 @@ View view_of(const Tensor& tensor, nb::handle array, std::string_view name) {
   const Shape shape(std::span<const std::int64_t>(tensor.shape, tensor.ndim));
   void* data = std::bit_cast<void*>(std::bit_cast<std::uintptr_t>(tensor.data) + tensor.byte_offset);
   if (tensor.strides == nullptr) return placed(View(data, *type, shape), tensor.device, name);
-  Shape strides;
-  // CuPy 14 divides a negative stride's bytes as unsigned. A trip through bytes brings the sign back.
-  for (const std::uint64_t stride : std::span(tensor.strides, tensor.ndim))
-    strides.push_back(static_cast<std::int64_t>(stride * size_of(*type)) / size_of(*type));
+  const Shape strides(std::span<const std::int64_t>(tensor.strides, tensor.ndim));
   return placed(View(data, *type, shape, strides), tensor.device, name);
 }
 
@@ -100,6 +89,13 @@ nb::object export_as(const Array& array) {
 }
 
 }  // namespace
+
+Device gpu_at(std::string_view kind, int index) {
+  static std::map<std::pair<std::string_view, int>, Device> known;
+  const auto found = known.find({kind, index});
+  if (found != known.end()) return found->second;
+  return known.try_emplace({kind, index}, kind, DeviceOptions{.index = index}).first->second;
+}
 
 View view_of_capsule(nb::handle capsule, nb::handle array, std::string_view name) {
   if (const auto* managed = contents_of<Unversioned>(capsule.ptr()))

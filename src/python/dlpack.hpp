@@ -18,6 +18,10 @@ using Describer = int (*)(void* array, nb::dlpack::dltensor* tensor);
 Describer describer_of(nb::handle type);
 View view_by(Describer describe, nb::handle array, std::string_view name);
 
+/// Remembers the devices, as opening one by its name takes longer than a small call. `kind` must last for
+/// ever.
+Device gpu_at(std::string_view kind, int index);
+
 /// DLPack's number for the kind of device, and its index.
 std::pair<int, int> dlpack_device(Device device);
 /// Its owner may release it on any thread, without the GIL.

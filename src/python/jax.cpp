@@ -11,16 +11,6 @@ namespace {
 
 nb::object from_jax(const char* function) { return nb::module_::import_("ricci._jax").attr(function); }
 
-Type type_of_entries(nb::handle array, std::string_view name) {
-  // The references are never released, so nothing else can come to lie at a key's address.
-  static auto& known = *new std::map<PyObject*, Type>;
-  const nb::object dtype = array.attr("dtype");
-  if (const auto found = known.find(dtype.ptr()); found != known.end()) return found->second;
-  const std::optional<Type> type = type_named(nb::str(dtype).c_str());
-  if (!type) refuse_entries(array, name);
-  return known[dtype.inc_ref().ptr()] = *type;
-}
-
 }  // namespace
 
 void Route::add(nb::handle array, bool is_operand) {
@@ -31,15 +21,9 @@ void Route::add(nb::handle array, bool is_operand) {
 }
 
 View form_of(nb::handle array, std::string_view name) {
-  Shape shape;
-  for (const nb::handle item : nb::tuple(array.attr("shape"))) {
-    std::int64_t extent = 0;
-    if (!nb::try_cast(item, extent, false)) fail("'{}' has a symbolic shape, which Ricci cannot take", name);
-    shape.push_back(extent);
-  }
   // A stack takes no null pointers.
   static std::uint64_t nothing = 0;
-  return {&nothing, type_of_entries(array, name), shape};
+  return {&nothing, type_of_entries(array, name), shape_of(array.attr("shape"))};
 }
 
 bool is_weak_number(nb::handle array) {

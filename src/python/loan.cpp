@@ -25,12 +25,13 @@ Library describe(nb::handle object) {
   return {.protocol = Protocol::DLPack,
           .is_jax = nb::cast<bool>(library.attr("is_jax")),
           .is_traced = nb::cast<bool>(library.attr("is_traced")),
-          .check = part("check"),
+          .is_grad_enabled = part("is_grad_enabled"),
           .lend = part("lend"),
           .adopt = part("adopt"),
           .current_stream = current_stream,
           .empty = part("empty"),
-          .describer = current_stream ? describer_of(object.type()) : nullptr};
+          .describer = current_stream ? describer_of(object.type()) : nullptr,
+          .cupy_gpu = nb::cast<std::string>(library.attr("cupy_gpu"))};
 }
 
 /// From a format of the `struct` module.
@@ -49,15 +50,50 @@ std::optional<Type> type_of_buffer(const Py_buffer& buffer) {
   return std::nullopt;
 }
 
+void require_plain_tensor(nb::handle tensor, const Library& torch, std::string_view name) {
+  static const nb::handle requires_grad = interned("requires_grad"), is_neg = interned("is_neg");
+  if (nb::cast<bool>(tensor.attr(requires_grad)) && nb::cast<bool>(torch.is_grad_enabled()))
+    fail("'{}' requires a gradient, which a kernel would not give it: use detach()", name);
+  if (nb::cast<bool>(tensor.attr(is_neg)()))
+    fail("'{}' is negated lazily, so its memory has the wrong sign: use resolve_neg()", name);
+}
+
+/// With strides that count bytes.
+View view_by_bytes(void* data, Type type, const Shape& shape, Shape strides, std::string_view name) {
+  const std::int64_t entry = size_of(type);
+  for (int axis = 0; axis < std::ssize(shape); ++axis) {
+    if (strides[axis] % entry != 0 && shape[axis] > 1)
+      fail("'{}' has a stride of {} bytes, which is no whole number of entries", name, strides[axis]);
+    strides[axis] /= entry;
+  }
+  return {data, type, shape, strides};
+}
+
+/// From its attributes, since CuPy's DLPack asks the driver about every array, and loses the sign of a
+/// stride.
+View view_of_cupy(nb::handle array, std::string_view gpu, std::string_view name) {
+  static const nb::handle data = interned("data"), address = interned("ptr"), index = interned("device_id"),
+                          shape = interned("shape"), strides = interned("strides");
+  const nb::object memory = array.attr(data);
+  return view_by_bytes(std::bit_cast<void*>(nb::cast<std::uintptr_t>(memory.attr(address))),
+                       type_of_entries(array, name), shape_of(array.attr(shape)),
+                       shape_of(array.attr(strides)), name)
+      .on(gpu_at(gpu, nb::cast<int>(memory.attr(index))));
+}
+
 }  // namespace
 
 const Library& Library::of(nb::handle object) {
   // The references are never released, so no other type can come to lie at a key's address.
   static auto& known = *new std::unordered_map<PyObject*, Library>;
-  const auto found = known.find(object.type().ptr());
-  if (found != known.end()) return found->second;
-  const Library library = describe(object);
-  return known.emplace(object.type().inc_ref().ptr(), library).first->second;
+  // The arrays of a call are mostly of one type.
+  static const std::pair<PyObject* const, Library>* latest = nullptr;
+  PyObject* type = object.type().ptr();
+  if (latest != nullptr && latest->first == type) return latest->second;
+  auto found = known.find(type);
+  if (found == known.end()) found = known.emplace(nb::handle(type).inc_ref().ptr(), describe(object)).first;
+  latest = &*found;
+  return found->second;
 }
 
 View packed(std::span<const View> arrays, Packing packing, std::string_view name) try {
@@ -73,13 +109,15 @@ Loan::Loan(nb::handle array, std::string_view name)
     view_ = borrow_buffer(name);
   } else if (library_.protocol == Protocol::Own) {
     view_ = nb::cast<const Array&>(array);
+  } else if (!library_.cupy_gpu.empty()) {
+    view_ = view_of_cupy(array, library_.cupy_gpu, name);
   } else if (library_.protocol == Protocol::DLPack) {
     if (library_.is_traced)
       refuse(
           "'{}' is traced by JAX, so it can only be an argument of a kernel, an einsum or a function of "
           "ricci.jit",
           name);
-    if (library_.check) library_.check(array, name);
+    if (library_.is_grad_enabled) require_plain_tensor(array, library_, name);
     if (!library_.describer) capsule_ = library_.lend(array);
     view_ = capsule_ ? view_of_capsule(capsule_, array, name) : view_by(library_.describer, array, name);
     if (!library_.is_mutable()) view_ = view_.read_only();
@@ -101,13 +139,10 @@ View Loan::borrow_buffer(std::string_view name) {
   Shape shape, strides;
   for (int axis = 0; axis < buffer_.ndim; ++axis) {
     shape.push_back(buffer_.shape[axis]);
-    if (buffer_.strides == nullptr) continue;  // as for ctypes
-    strides.push_back(buffer_.strides[axis] / buffer_.itemsize);
-    if (strides[axis] * buffer_.itemsize != buffer_.strides[axis] && shape[axis] > 1)
-      fail("'{}' has a stride of {} bytes, which is no whole number of entries", name, buffer_.strides[axis]);
+    if (buffer_.strides != nullptr) strides.push_back(buffer_.strides[axis]);  // ctypes has none
   }
-  const View view =
-      strides.empty() ? View(buffer_.buf, *type, shape) : View(buffer_.buf, *type, shape, strides);
+  const View view = strides.empty() ? View(buffer_.buf, *type, shape)
+                                    : view_by_bytes(buffer_.buf, *type, shape, strides, name);
   return buffer_.readonly != 0 ? view.read_only() : view;
 }
 

@@ -17,8 +17,9 @@ struct Library {
   Protocol protocol = Protocol::None;
   // For DLPack, the parts of a Library of _libraries.py. Those that it lacks are null.
   bool is_jax = false, is_traced = false;
-  nb::handle check, lend, adopt, current_stream, empty;
+  nb::handle is_grad_enabled, lend, adopt, current_stream, empty;
   Describer describer = nullptr;  ///< quicker than `lend`
+  std::string cupy_gpu;
 };
 
 /// An array whose entries are indices that count from 1.

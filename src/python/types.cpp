@@ -1,5 +1,7 @@
 #include "python/types.hpp"
 
+#include <map>
+
 #include "python/errors.hpp"
 
 namespace ricci::python {
@@ -27,6 +29,12 @@ std::string numpy_names() {
   return names;
 }
 
+std::optional<Type> type_named(std::string_view text) {
+  for (const Spelling& spelling : spellings)
+    if (text == spelling.numpy || text == name_of(spelling.type)) return spelling.type;
+  return std::nullopt;
+}
+
 }  // namespace
 
 const char* numpy_name(Type type) { return spelling_of(type).numpy; }
@@ -37,16 +45,23 @@ std::optional<Type> type_from(nb::dlpack::dtype type) {
   return found == std::end(spellings) ? std::nullopt : std::optional(found->type);
 }
 
-std::optional<Type> type_named(std::string_view text) {
-  for (const Spelling& spelling : spellings)
-    if (text == spelling.numpy || text == name_of(spelling.type)) return spelling.type;
-  return std::nullopt;
-}
-
 Type type_from(nb::handle object, std::string_view name) {
   const auto text = nb::cast<std::string>(nb::module_::import_("ricci._libraries").attr("type_name")(object));
   if (const std::optional<Type> type = type_named(text)) return *type;
   refuse("'{}' is {}, but Ricci's types are {}", name, text, numpy_names());
+}
+
+Type type_of_entries(nb::handle array, std::string_view name) {
+  constexpr std::size_t most_known = 64;
+  // The references are never released, so nothing else can come to lie at a key's address.
+  static auto& known = *new std::map<PyObject*, Type>;
+  static const nb::handle attribute = interned("dtype");
+  const nb::object dtype = array.attr(attribute);
+  if (const auto found = known.find(dtype.ptr()); found != known.end()) return found->second;
+  const std::optional<Type> type = type_named(nb::str(dtype).c_str());
+  if (!type) refuse_entries(array, name);
+  if (known.size() < most_known) known.emplace(dtype.inc_ref().ptr(), *type);
+  return *type;
 }
 
 void refuse_entries(nb::handle array, std::string_view name) {

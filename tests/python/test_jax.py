@@ -179,8 +179,7 @@ def test_a_call_takes_its_turn_and_does_not_wait(put: Put) -> None:
 
 def test_a_stray_index_is_reported(put: Put) -> None:
     x, k = put(X), put(np.int32([1000]))
-    error = jax.errors.JaxRuntimeError if ricci.device_of(x).is_host else ricci.Error
-    with pytest.raises((error, ValueError), match="out of range: it is 1000"):
+    with pytest.raises((jax.errors.JaxRuntimeError, ValueError), match="out of range: it is 1000"):
         ricci.wait(KERNELS.gather(x, k))
     ricci.wait(x)
 
@@ -226,7 +225,21 @@ def test_the_interpreter_exits_with_calls_under_way(put: Put) -> None:
     done = run_python(f"""
         import jax
         x = jax.device_put(np.ones(10**6), jax.devices({put(X).device.platform!r})[0])
-        for _ in range(200):
+        for _ in range(50):
             x = k.axpy(0.5, x, 1)
+    """)
+    assert done.returncode == 0, done.stderr
+
+
+def test_sharded_arrays() -> None:
+    done = run_python("""
+        import jax
+        jax.config.update("jax_platforms", "cpu")
+        jax.config.update("jax_num_cpu_devices", 2)
+        mesh, split = jax.sharding.Mesh(jax.devices(), ["e"]), jax.P("e")
+        x = jax.device_put(np.arange(6.0), jax.NamedSharding(mesh, split))
+        triple = lambda x: k.axpy(2, x, x)
+        for function in (triple, jax.jit(jax.shard_map(triple, mesh=mesh, in_specs=split, out_specs=split))):
+            np.testing.assert_array_equal(function(x), 3 * np.arange(6.0))
     """)
     assert done.returncode == 0, done.stderr

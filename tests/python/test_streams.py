@@ -100,7 +100,7 @@ def test_an_export_is_ordered_before_the_consumers_stream(side: Side) -> None:
             assert_array_equal(side.library.numpy(side.library.module.from_dlpack(total)), turn * X)
 
 
-def test_jax_is_waited_for_and_may_then_reuse_its_buffer() -> None:
+def test_beside_another_library_jax_is_waited_for_and_may_then_reuse_its_buffer() -> None:
     of, default = library("jax-cuda"), Side("cupy")
     jax = of.module
     heavy = of.array(np.eye(4096))
@@ -108,7 +108,8 @@ def test_jax_is_waited_for_and_may_then_reuse_its_buffer() -> None:
     overwrite = jax.jit(lambda x: -x, donate_argnums=0)
     total = default.library.array(0 * X)
     for turn in TURNS:
-        assert_array_equal(KERNELS.axpy(2, late(of.array(turn * X), heavy), 0), 2 * turn * X)
+        z = KERNELS.axpy(2, late(of.array(turn * X), heavy), default.library.array(0 * X))
+        assert_array_equal(z, 2 * turn * X)
         x = of.array(X) + 0
         default.delay()
         KERNELS.add(x, total)

@@ -1,7 +1,6 @@
 """What differs between array libraries. None of them is imported until one of its arrays arrives."""
 
 import numbers
-import operator
 import sys
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -9,34 +8,30 @@ from typing import Any
 
 import numpy as np
 
-from ._core import ArgumentError, Array, Error
+from ._core import ArgumentError, Array
 
 
 @dataclass(frozen=True)
 class Library:
     #: From an array to a DLPack capsule. The entries are ready in the order of `current_stream`, or without
     #: that in the order of the default stream.
-    lend: Callable[[Any], object]
+    lend: Callable[[Any], object] | None
     #: A result as an array like the first, without a copy.
     adopt: Callable[[Any, Array], Any]
     #: The handle of the stream on which the library now works on the GPU of this index.
     current_stream: Callable[[int], int] | None = None
     #: A new array on the GPU of the first, of this type and shape.
     empty: Callable[[Any, str, tuple[int, ...]], Any] | None = None
-    #: Raises for an array, of this name, that must not be lent.
-    check: Callable[[Any, str], None] | None = None
+    #: For PyTorch, whose tensors are refused if they would lose a gradient or a sign.
+    is_grad_enabled: Callable[[], bool] | None = None
     #: Its arrays are immutable, and calls that have no others go through XLA.
     is_jax: bool = False
     is_traced: bool = False
+    #: For CuPy, whose arrays are read without `lend`: the kind of GPU that it was built for.
+    cupy_gpu: str = ""
 
 
 def _torch(torch: Any) -> Library:
-    def check(tensor: Any, name: str) -> None:
-        if tensor.requires_grad and torch.is_grad_enabled():
-            raise Error(f"'{name}' requires a gradient, which a kernel would not give it: use detach()")
-        if tensor.is_neg():
-            raise Error(f"'{name}' is negated lazily, so its memory has the wrong sign: use resolve_neg()")
-
     def adopt(like: Any, result: Array) -> Any:
         return torch.from_numpy(result.numpy()) if like.is_cpu else torch.from_dlpack(result)
 
@@ -44,7 +39,7 @@ def _torch(torch: Any) -> Library:
         # Tensor.__dlpack__ takes longer than a whole small call.
         torch.utils.dlpack.to_dlpack,
         adopt,
-        check=check,
+        is_grad_enabled=torch.is_grad_enabled,
         # torch.cuda.current_stream is slow too. A build for the CPU alone lacks this.
         current_stream=getattr(torch._C, "_cuda_getCurrentRawStream", None),
         empty=lambda like, dtype, shape: like.new_empty(shape, dtype=getattr(torch, dtype)),
@@ -56,10 +51,12 @@ def _cupy(cupy: Any) -> Library:
         with like.device:
             return cupy.empty(shape, dtype)
 
+    current_stream = cupy.cuda.get_current_stream
     return Library(
-        lend=operator.methodcaller("__dlpack__", stream=-1),
+        lend=None,
+        cupy_gpu="hip" if cupy.cuda.runtime.is_hip else "cuda",
         adopt=lambda _, result: cupy.from_dlpack(result),
-        current_stream=lambda index: cupy.cuda.get_current_stream(index).ptr,
+        current_stream=lambda index: current_stream(index).ptr,
         empty=empty,
     )
 
