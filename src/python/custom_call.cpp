@@ -3,7 +3,6 @@
 #include <nanobind/stl/shared_ptr.h>
 
 #include <sys/mman.h>
-#include <unistd.h>
 
 #include <bit>
 #include <cfenv>
@@ -103,16 +102,10 @@ class DefaultArithmetic {
 /// XLA's large results are fresh from the system, and faults on small pages would take longer than a kernel.
 void ask_for_huge_pages(const View& result) {
   constexpr std::uintptr_t huge_page = 2 << 20;
-  static const std::uintptr_t page = getpagesize();
-  const auto begin = std::bit_cast<std::uintptr_t>(result.data()), end = begin + result.bytes();
-  const std::uintptr_t first = (begin + huge_page - 1) & -huge_page, last = end & -huge_page;
-  if (first >= last) return;
-  const auto advise = [](std::uintptr_t from, std::uintptr_t to, int advice) {
-    madvise(std::bit_cast<void*>(from), to - from, advice);
-  };
-  advise(first, last, MADV_HUGEPAGE);
-  advise(begin & -page, first, MADV_POPULATE_WRITE);
-  advise(last, end, MADV_POPULATE_WRITE);
+  const auto begin = std::bit_cast<std::uintptr_t>(result.data());
+  const std::uintptr_t first = (begin + huge_page - 1) & -huge_page,
+                       last = (begin + result.bytes()) & -huge_page;
+  if (first < last) madvise(std::bit_cast<void*>(first), last - first, MADV_HUGEPAGE);
 }
 
 void execute(const xla::Frame& frame, const Platform& platform) {

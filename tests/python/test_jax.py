@@ -1,6 +1,7 @@
 """Kernels as custom calls in JAX's programs."""
 
 import gc
+import re
 import subprocess
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -160,8 +161,18 @@ def test_a_program_keeps_its_kernel(put: Put) -> None:
     assert_array_equal(compiled(x)[0], -2 * X)
 
 
+def test_jaxs_caches_let_a_dropped_kernel_go() -> None:
+    x = library("jax-cpu").array(X)
+    dropped = jax.jit(KERNELS.axpy.bind(N=5))
+    (key,) = re.findall(r"axpy#\d+", dropped.lower(1.0, x, x).as_text())
+    del dropped
+    gc.collect()
+    with pytest.raises(jax.errors.JaxRuntimeError, match=f"there is no call '{key}'"):
+        jax.ffi.ffi_call("ricci", x)(1.0, x, x, key=key)
+
+
 def test_a_call_takes_its_turn_and_does_not_wait(put: Put) -> None:
-    late = jax.jit(lambda x, m: x * jax.lax.fori_loop(0, 50, lambda _, p: p @ m, m)[0, 0])
+    late = jax.jit(lambda x, m: x * jax.lax.fori_loop(0, 50, lambda _, p: p @ m, m, unroll=True)[0, 0])
     heavy = put(np.eye(400 if ricci.device_of(put(X)).is_host else 4096))
     overwrite = jax.jit(lambda x: -x, donate_argnums=0)
     for turn in [1, 2]:

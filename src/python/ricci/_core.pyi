@@ -108,6 +108,15 @@ def wait(array: Any) -> None:
     met a subscript out of range.
     """
 
+class CustomCall:
+    """Work that XLA's programs may call while it lives."""
+
+    @property
+    def key(self) -> str: ...
+
+def xla_handlers() -> dict[str, Any]:
+    """A capsule for each of JAX's platforms."""
+
 class TuneProgress:
     @property
     def fraction(self) -> float: ...

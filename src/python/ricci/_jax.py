@@ -17,16 +17,16 @@ for _platform, _handler in xla_handlers().items():
     jax.ffi.register_ffi_target(_TARGET, {"instantiate": _handler, "execute": _handler}, platform=_platform)
 
 
-def _lower_keep(context: Any, operand: Any, *, call: CustomCall) -> list[Any]:
-    context.module_context.add_keepalive(call)
+def _lower_keep(context: Any, operand: Any, *, owner: object) -> list[Any]:
+    context.module_context.add_keepalive(owner)
     return [operand]
 
 
 #: The identity, through which a trace and its lowering own a call until an executable does.
 _keep = Primitive("ricci_keep")
-_keep.def_impl(lambda operand, call: operand)
-_keep.def_abstract_eval(lambda operand, call: operand)
-ad.deflinear(_keep, lambda cotangent, call: [cotangent])
+_keep.def_impl(lambda operand, owner: operand)
+_keep.def_abstract_eval(lambda operand, owner: operand)
+ad.deflinear(_keep, lambda cotangent, owner: [cotangent])
 batching.defvectorized(_keep)
 mlir.register_lowering(_keep, _lower_keep)
 
@@ -61,7 +61,9 @@ def stage(
 ) -> Any:
     results = tuple(jax.ShapeDtypeStruct(shape, _unrounded(dtype, "the result")) for shape, dtype in forms)
     function = jax.ffi.ffi_call(_TARGET, results, vmap_method="sequential", input_output_aliases=aliases)
-    arrays = function(_keep.bind(operands[0], call=call), *operands[1:], key=call.key)
+    # JAX's caches hold a parameter weakly only if it is callable.
+    first = _keep.bind(operands[0], owner=lambda: call)
+    arrays = function(first, *operands[1:], key=call.key)
     return arrays[0] if len(arrays) == 1 else arrays or None
 
 

@@ -62,7 +62,7 @@ def _cupy(cupy: Any) -> Library:
 
 
 def _jax(jax: Any, kind: type) -> Library:
-    from ._jax import adopt, lend  # noqa: PLC0415
+    from ._jax import adopt, lend
 
     return Library(lend, adopt, is_jax=True, is_traced=issubclass(kind, jax.core.Tracer))
 
