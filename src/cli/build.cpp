@@ -75,15 +75,15 @@ void build(const Order& order) {
   const auto output = [&](const char* suffix) {
     return (fs::path(order.folder) / (order.name + suffix)).lexically_normal();
   };
-  std::vector<runtime::PendingFile> pending;
+  std::vector<PendingFile> pending;
   const auto write = [&](const fs::path& file, std::string_view contents) {
-    pending.push_back({file, {contents}, runtime::PendingFile::Access::Ordinary});
+    pending.push_back({file, {contents}, PendingFile::Access::Ordinary});
   };
   write(output("_code.o"), code);
   write(output(".h"), c_header(library));
   write(output(".f90"), fortran_module(library));
   if (!order.dependencies.empty()) write(order.dependencies, make_rules(output("_code.o"), inputs));
-  for (runtime::PendingFile& file : pending) file.publish();
+  for (PendingFile& file : pending) file.publish();
 }
 
 }  // namespace

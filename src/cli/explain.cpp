@@ -101,8 +101,7 @@ void explain_kernel(ExplainSettings& settings) {
                                   : settings.no_timing ? explain(kernel, arguments, Device(target).target())
                                                        : explain(kernel, arguments, Device(target));
   if (!settings.html.empty())
-    runtime::PendingFile(settings.html, {explanation.html()}, runtime::PendingFile::Access::Ordinary)
-        .publish();
+    PendingFile(settings.html, {explanation.html()}, PendingFile::Access::Ordinary).publish();
   fmt::print("{}", settings.json ? to_json(explanation).dump(2) + "\n" : explanation.text());
 }
 

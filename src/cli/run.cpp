@@ -15,13 +15,13 @@ void write_outputs(const std::vector<Argument>& outputs, const fs::path& folder)
   if (error) fail("cannot make the folder {}: {}", folder.string(), error.message());
 
   const auto file_of = [&](const Argument& output) { return folder / fmt::format("{}.npy", output.name); };
-  std::vector<runtime::PendingFile> files;
+  std::vector<PendingFile> files;
   for (const Argument& output : outputs) {
     if (fs::is_directory(file_of(output), error))
       fail("cannot write {}: it is a folder", file_of(output).string());
     files.push_back(runtime::stage_npy(file_of(output), std::get<View>(output.value)));
   }
-  for (runtime::PendingFile& file : files) file.publish();
+  for (PendingFile& file : files) file.publish();
   for (const Argument& output : outputs) fmt::print("{}\n", file_of(output).string());
 }
 

@@ -120,8 +120,7 @@ std::vector<Entry> Database::shipped_entries() const { return parse_lines(shippe
 
 void Database::store(const Entry& entry) const {
   require_writable();
-  runtime::PendingFile(file_of(entry), {to_string(entry), "\n"}, runtime::PendingFile::Access::Ordinary)
-      .publish();
+  PendingFile(file_of(entry), {to_string(entry), "\n"}, PendingFile::Access::Ordinary).publish();
 }
 
 void Database::require_writable() const {
@@ -129,7 +128,7 @@ void Database::require_writable() const {
   std::error_code error;
   fs::create_directories(folder_, error);
   if (error) fail("cannot make the folder {} for tuning entries: {}", folder_.string(), error.message());
-  const runtime::PendingFile probe(folder_ / "probe", {"probe"}, runtime::PendingFile::Access::Private);
+  const PendingFile probe(folder_ / "probe", {"probe"}, PendingFile::Access::Private);
 }
 
 int Database::import_from(const fs::path& file) const {

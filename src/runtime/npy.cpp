@@ -200,7 +200,7 @@ Array read_npy(const fs::path& file, Device device) try {
   fail("cannot read {}: {}", file.string(), error.what());
 }
 
-runtime::PendingFile runtime::stage_npy(const fs::path& file, const View& array) {
+PendingFile runtime::stage_npy(const fs::path& file, const View& array) {
   if (!array.device().is_host() || !array.is_packed()) return stage_npy(file, Array(Device::host(), array));
   const std::string_view entries(static_cast<const char*>(array.data()), array.bytes());
   return {file, {header_for(array), entries}, PendingFile::Access::Ordinary};

@@ -9,7 +9,6 @@
 #include <array>
 #include <cerrno>
 #include <fstream>
-#include <random>
 #include <sstream>
 #include <utility>
 
@@ -21,18 +20,6 @@ namespace {
 namespace fs = std::filesystem;
 
 std::string reason(int error) { return std::generic_category().message(error); }
-
-/// Returns 0, or else the error's number.
-int write_all(int descriptor, std::string_view bytes) {
-  while (!bytes.empty()) {
-    const ssize_t written = write(descriptor, bytes.data(), bytes.size());
-    if (written >= 0)
-      bytes.remove_prefix(written);
-    else if (errno != EINTR)
-      return errno;
-  }
-  return 0;
-}
 
 }  // namespace
 
@@ -66,37 +53,6 @@ std::string read_up_to(const fs::path& file, std::size_t limit) {
   }
   if (!stream && !stream.eof()) fail("cannot read '{}': {}", file.string(), reason(errno));
   return bytes;
-}
-
-PendingFile::PendingFile(fs::path file, std::initializer_list<std::string_view> contents, Access access)
-    : file_(std::move(file)) {
-  // Process numbers repeat between the nodes that share a file system, so the name is random.
-  std::random_device random;
-  temporary_ = fmt::format("{}{}{:08x}{:08x}", file_.string(), marker, random(), random());
-  const mode_t mode = access == Access::Private ? 0600 : 0666;
-  const int descriptor = open(temporary_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
-  if (descriptor < 0) fail("cannot write {}: {}", file_.string(), reason(errno));
-  int error = 0;
-  for (const std::string_view part : contents)
-    if (error == 0) error = write_all(descriptor, part);
-  if (close(descriptor) != 0 && error == 0) error = errno;
-  if (error != 0) {
-    unlink(temporary_.c_str());
-    fail("cannot write {}: {}", file_.string(), reason(error));
-  }
-}
-
-PendingFile::PendingFile(PendingFile&& other) noexcept
-    : file_(std::move(other.file_)), temporary_(std::exchange(other.temporary_, {})) {}
-
-PendingFile::~PendingFile() {
-  if (!temporary_.empty()) unlink(temporary_.c_str());
-}
-
-void PendingFile::publish() {
-  if (std::rename(temporary_.c_str(), file_.c_str()) != 0)
-    fail("cannot write {}: {}", file_.string(), reason(errno));
-  temporary_.clear();
 }
 
 TemporaryFolder::TemporaryFolder() {

@@ -2,10 +2,11 @@
 #pragma once
 
 #include <filesystem>
-#include <initializer_list>
 #include <string>
 #include <string_view>
 #include <vector>
+
+#include "support/pending_file.hpp"
 
 namespace ricci::runtime {
 
@@ -17,24 +18,6 @@ bool is_switched_off(const char* name);
 std::string read_file(const std::filesystem::path& file);
 /// Stops just past the limit, because a path that a user gives may name an endless device.
 std::string read_up_to(const std::filesystem::path& file, std::size_t limit);
-
-/// A file that is written under a temporary name, and appears whole at publish() or not at all.
-class PendingFile {
- public:
-  /// What follows a file's name while it is pending, before some random characters.
-  static constexpr std::string_view marker = ".pending-";
-  enum class Access { Private, Ordinary };
-
-  PendingFile(std::filesystem::path file, std::initializer_list<std::string_view> contents, Access access);
-  PendingFile(PendingFile&& other) noexcept;
-  ~PendingFile();
-
-  void publish();
-
- private:
-  std::filesystem::path file_;
-  std::filesystem::path temporary_;
-};
 
 /// A new private folder, removed with its contents when this object dies.
 class TemporaryFolder {
