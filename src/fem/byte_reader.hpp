@@ -27,6 +27,9 @@ class ByteReader {
     return {bytes_.data() + start_, count};
   }
 
+  /// Moves past bytes that are known to be there, and that no message should blame.
+  void pass(std::size_t count) { end_ += count; }
+
   /// A number, or an array of numbers.
   template <class T>
   T next(std::string_view what) {

@@ -63,8 +63,6 @@ Point on_sphere(const Hexahedron& element, int facet, const Point& centre, const
   return centre + (radius / length(blend)) * blend;
 }
 
-double end_of(int facet) { return facet % 2 == 0 ? -1 : 1; }
-
 }  // namespace
 
 std::string fault_of(const CurvedEdge& edge, const Hexahedron& element) {
@@ -96,12 +94,8 @@ std::string fault_of(const CurvedFacet& facet, const Hexahedron& element) {
 void CurvedMap::add(const CurvedFacet& facet) {
   if (const auto* sphere = std::get_if<CurvedFacet::Sphere>(&facet.shape))
     return spheres_.push_back({facet.facet, *sphere});
-  Point middle{};
-  middle[facet.facet / 2] = end_of(facet.facet);
-  pull(middle, std::get<CurvedFacet::Midpoint>(facet.shape).point);
+  pull(middle_of(facet.facet), std::get<CurvedFacet::Midpoint>(facet.shape).point);
 }
-
-void CurvedMap::add(const CentreNode& centre) { pull({0, 0, dimension_ == 2 ? -1.0 : 0.0}, centre.point); }
 
 Point CurvedMap::with_edges_and_spheres(const Point& reference, std::size_t spheres) const {
   if (spheres == 0) {
@@ -112,11 +106,10 @@ Point CurvedMap::with_edges_and_spheres(const Point& reference, std::size_t sphe
   // Only what the facet still lacks is added, so an edge that is curved twice over counts once.
   const auto& [facet, shape] = spheres_[spheres - 1];
   Point foot = reference;
-  foot[facet / 2] = end_of(facet);
+  foot[facet / 2] = middle_of(facet)[facet / 2];
   const Point lack =
       on_sphere(element_, facet, shape.centre, foot) - with_edges_and_spheres(foot, spheres - 1);
-  return with_edges_and_spheres(reference, spheres - 1) +
-         (1 + end_of(facet) * reference[facet / 2]) / 2 * lack;
+  return with_edges_and_spheres(reference, spheres - 1) + (1 + dot(middle_of(facet), reference)) / 2 * lack;
 }
 
 Point CurvedMap::operator()(const Point& reference) const {

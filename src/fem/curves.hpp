@@ -11,6 +11,12 @@ namespace ricci::fem {
 std::string fault_of(const CurvedEdge& edge, const Hexahedron& element);
 std::string fault_of(const CurvedFacet& facet, const Hexahedron& element);
 
+inline Point middle_of(int facet) {
+  Point middle{};
+  middle[facet / 2] = facet % 2 == 0 ? -1 : 1;
+  return middle;
+}
+
 /// Takes its edges first, then its facets, and its centre last: each corrects what the others left.
 class CurvedMap {
  public:
@@ -20,7 +26,9 @@ class CurvedMap {
   /// Borrows the curve.
   void add(const CurvedEdge& edge) { edges_.push_back(&edge); }
   void add(const CurvedFacet& facet);
-  void add(const CentreNode& centre);
+  void add(const CentreNode& node) { pull(centre(), node.point); }
+
+  Point centre() const { return {0, 0, dimension_ == 2 ? -1.0 : 0.0}; }
 
   /// In two dimensions t is -1.
   Point operator()(const Point& reference) const;

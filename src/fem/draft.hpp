@@ -58,12 +58,14 @@ void merge_vertices(Draft& draft);
 /// Refuses collapsed and overlapping elements.
 FacetTable match_facets(const Draft& draft);
 
-/// Whether the file agrees with the partner_corners of a periodic zone, which is given by its place.
-using Agrees = std::function<bool(std::size_t zone, const std::array<int, 4>& partner_corners)>;
+/// Whether the file joins these two corners in a periodic zone, which is given by its place.
+using Joins = std::function<bool(std::size_t zone, int corner, int partner_corner)>;
+/// Whether a file is refused if no rigid motion joins the corners that it does.
+enum class Hints : std::uint8_t { Advisory, Binding };
 
 /// Finds partner_corners for the periodic zones, and lists each from both sides. Among the rigid motions that
-/// take a facet to its partner it chooses those that the file agrees with, if any, and then the least turn.
-void join_periodic(Draft& draft, const FacetTable& facets, const Agrees& agrees);
+/// take a facet to its partner it prefers those that the file agrees with, and then the least turn.
+void join_periodic(Draft& draft, const FacetTable& facets, Hints hints, const Joins& joins);
 
 /// A label that no zone has yet, for a boundary that the file only names.
 int add_boundary_name(Mesh& mesh, std::string name);

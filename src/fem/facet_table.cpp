@@ -64,6 +64,7 @@ void FacetTable::pair_up(std::span<Entry> entries) {
 }
 
 std::optional<Facet> FacetTable::find(const Cycle& vertices) const {
+  if (std::ranges::min(vertices) < 0) return std::nullopt;
   const auto [least, wanted] = entry_of(vertices);
   if (least + 1 >= std::ssize(first_)) return std::nullopt;
   const auto end = entries_.begin() + first_[least + 1];

@@ -135,14 +135,10 @@ Mesh parse_nmsh(std::string_view bytes, const std::string& name) {
   require_upright(draft);
   renumber_vertices(draft);
   const FacetTable facets = match_facets(draft);
-  join_periodic(draft, facets, [&](std::size_t number, const std::array<int, 4>& partner_corners) {
+  join_periodic(draft, facets, Hints::Advisory, [&](std::size_t number, int corner, int partner_corner) {
     const ZoneFacet& zone = mesh.zones[number];
     const Facet here{zone.element, zone.facet}, there{zone.partner_element, zone.partner_facet};
-    for (int c = 0; c < 4; ++c)
-      if (joined_ids[{here.index(), facet_corners[zone.facet][c]}] !=
-          joined_ids[{there.index(), partner_corners[c]}])
-        return false;
-    return true;
+    return joined_ids[{here.index(), corner}] == joined_ids[{there.index(), partner_corner}];
   });
   label_legacy_zones(mesh);
   complete_boundary(mesh, facets);

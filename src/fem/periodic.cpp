@@ -54,14 +54,17 @@ ZoneFacet mirrored(const ZoneFacet& zone) {
   return other;
 }
 
-Corners best_joining(const Draft& draft, std::size_t number, const Agrees& agrees) {
+Corners best_joining(const Draft& draft, std::size_t number, Hints hints, const Joins& joins) {
   const ZoneFacet& zone = draft.mesh.zones[number];
   std::optional<std::tuple<bool, double, Corners>> best;
   for (int start = 0; start < 4; ++start) {
     if (draft.mesh.dimension == 2 && start != 1) continue;  // Only that one joins bottom to bottom.
     const Corners partners = joining(zone, start);
     const Motion motion(draft.mesh, zone, partners);
-    const std::tuple candidate{!agrees(number, partners), motion.turn, partners};
+    bool agrees = true;
+    for (int c = 0; c < 4; ++c) agrees &= joins(number, facet_corners[zone.facet][c], partners[c]);
+    if (!agrees && hints == Hints::Binding) continue;
+    const std::tuple candidate{!agrees, motion.turn, partners};
     if (motion.is_rigid && (!best || candidate < *best)) best = candidate;
   }
   if (!best)
@@ -72,7 +75,7 @@ Corners best_joining(const Draft& draft, std::size_t number, const Agrees& agree
 
 }  // namespace
 
-void join_periodic(Draft& draft, const FacetTable& facets, const Agrees& agrees) {
+void join_periodic(Draft& draft, const FacetTable& facets, Hints hints, const Joins& joins) {
   std::vector<ZoneFacet> zones;
   std::unordered_map<std::int64_t, Facet> partners;
   for (std::size_t number = 0; number < draft.mesh.zones.size(); ++number) {
@@ -97,7 +100,7 @@ void join_periodic(Draft& draft, const FacetTable& facets, const Agrees& agrees)
       draft.refuse("a periodic facet of element {} is its own partner", draft.number(here.element));
     if (!join(here, there)) continue;
     join(there, here);
-    zone.partner_corners = best_joining(draft, number, agrees);
+    zone.partner_corners = best_joining(draft, number, hints, joins);
     zones.push_back(zone);
     zones.push_back(mirrored(zone));
   }

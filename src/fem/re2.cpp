@@ -84,7 +84,7 @@ class Re2Parser {
     require_upright(draft_);
     merge_vertices(draft_);
     const FacetTable facets = match_facets(draft_);
-    join_periodic(draft_, facets, [](std::size_t, const std::array<int, 4>&) { return true; });
+    join_periodic(draft_, facets, Hints::Advisory, [](std::size_t, int, int) { return true; });
     complete_boundary(mesh_, facets);
     return std::move(mesh_);
   }

@@ -29,6 +29,7 @@ Mesh read_mesh(const std::filesystem::path& file) {
   std::string extension = file.extension().string();
   for (char& letter : extension) letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
   if (extension == ".re2") return read_with(parse_re2, file);
+  if (extension == ".msh") return read_with(parse_msh, file);
   return read_nmsh(file);
 }
 

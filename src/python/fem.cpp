@@ -3,6 +3,7 @@
 
 #include <nanobind/stl/array.h>
 #include <nanobind/stl/filesystem.h>
+#include <nanobind/stl/map.h>
 
 #include "python/call.hpp"
 #include "python/errors.hpp"
@@ -97,33 +98,105 @@ void define_basis(nb::module_& module) {
           "targets"_a, "Entry [i, l] is the value of polynomial l at targets[i].");
 }
 
+/// A row for each zone facet that is periodic, or for each that is not.
+template <std::size_t width>
+auto zone_table(const Mesh& mesh, bool periodic, std::array<int, width> (*row_of)(const ZoneFacet&)) {
+  std::vector<std::int32_t> rows;
+  for (const ZoneFacet& zone : mesh.zones)
+    if ((zone.kind == ZoneFacet::Kind::Periodic) == periodic)
+      for (const int entry : row_of(zone)) rows.push_back(entry);
+  return numpy_copy(View(rows, {std::ssize(rows) / std::int64_t{width}, width}));
+}
+
+/// Defines a function that makes a square or a cube, by the length of `cells`.
+void define_box(nb::module_& module, const char* name, decltype(rectangle)* square, decltype(box)* cube,
+                const char* help) {
+  const auto make = [=](const std::vector<int>& cells, const std::optional<std::vector<bool>>& periodic) {
+    const std::vector<bool> joined = periodic.value_or(std::vector<bool>(cells.size()));
+    if ((cells.size() != 2 && cells.size() != 3) || joined.size() != cells.size())
+      throw Error("a box takes two or three counts of cells, and as many flags in periodic");
+    return without_gil([&] {
+      return cells.size() == 2 ? square({cells[0], cells[1]}, {joined[0], joined[1]})
+                               : cube({cells[0], cells[1], cells[2]}, {joined[0], joined[1], joined[2]});
+    });
+  };
+  module.def(name, make, "cells"_a, "periodic"_a = nb::none(), help);
+}
+
+void write_fields(const std::filesystem::path& file, const nb::any& coordinates,
+                  const std::optional<nb::typed<nb::dict, nb::str, nb::any>>& fields) {
+  // Each has a call of its own, as they may lie on different devices.
+  std::list<Call> calls;
+  const auto borrow = [&](nb::handle array, const std::string& name) {
+    Call& call = calls.emplace_back();
+    const View view = call.borrow(array, name);
+    return call.when_complete([&] { return view; });
+  };
+  const View points = borrow(coordinates, "coordinates");
+  std::vector<NamedField> named;
+  if (fields)
+    for (const auto& [key, values] : *fields) {
+      const std::string name = nb::str(key).c_str();
+      named.push_back({name, borrow(values, name)});
+    }
+  without_gil([&] { write_vtu(file, points, named); });
+}
+
 void define_meshes(nb::module_& module) {
-  using Cells = std::array<int, 3>;
-  nb::class_<Mesh>(module, "Mesh", "A mesh of hexahedra.")
+  nb::class_<Mesh>(module, "Mesh", "A mesh of hexahedra or quadrilaterals.")
       .def("__len__", &Mesh::size)
+      .def_ro("dimension", &Mesh::dimension)
       .def_prop_ro(
           "vertices",
           [](const Mesh& self) {
+            const int corners = 1 << self.dimension;
             std::vector<std::int64_t> vertices;
             for (const Hexahedron& element : self.elements)
-              vertices.insert(vertices.end(), element.vertices.begin(), element.vertices.end());
-            return numpy_copy(View(vertices, {self.size(), 8}));
+              vertices.insert(vertices.end(), element.vertices.begin(), element.vertices.begin() + corners);
+            return numpy_copy(View(vertices, {self.size(), corners}));
           },
-          "int64[E,8]: equal where elements share a corner.");
+          "int64[E,8], or [E,4] in two dimensions: equal where elements share a corner.")
+      .def_ro("boundary_names", &Mesh::boundary_names, "Of the labels that have a name.")
+      .def_prop_ro(
+          "boundary_facets",
+          [](const Mesh& self) {
+            return zone_table<3>(self, false, [](const ZoneFacet& zone) {
+              return std::array{zone.element, zone.facet, zone.label};
+            });
+          },
+          "int32[B,3]: element, facet and label. Facets 0 to 5 are r-, r+, s-, s+, t- and t+.")
+      .def_prop_ro(
+          "periodic_facets",
+          [](const Mesh& self) {
+            return zone_table<8>(self, true, [](const ZoneFacet& zone) {
+              const auto [a, b, c, d] = zone.partner_corners;
+              return std::array{
+                  zone.element, zone.facet, zone.partner_element, zone.partner_facet, a, b, c, d};
+            });
+          },
+          "int32[P,8]: element, facet, the partner's two, and its corners that the facet's four are joined "
+          "to.");
+  define_box(module, "box", rectangle, box,
+             "The unit square or cube, cut into equal elements along each axis.");
+  define_box(module, "distorted_box", distorted_rectangle, distorted_box,
+             "The same with every interior vertex moved.");
   module.def(
-      "box", [](Cells cells) { return without_gil([&] { return box(cells); }); }, "cells"_a,
-      "The unit cube, cut into equal elements along x, y and z.");
-  module.def(
-      "distorted_box", [](Cells cells) { return without_gil([&] { return distorted_box(cells); }); },
-      "cells"_a, "The same with every interior vertex moved.");
-  module.def("demo_mesh", demo_mesh, "A channel round a cylinder, with elements of every class.");
-  module.def(
-      "read_nmsh",
-      [](const std::filesystem::path& file) {
-        require_readable(file);
-        return without_gil([&] { return read_nmsh(file); });
+      "kershaw",
+      [](std::array<int, 3> cells, double epsilon) {
+        return without_gil([&] { return kershaw(cells, epsilon); });
       },
-      "file"_a, "Reads a three-dimensional Neko mesh.");
+      "cells"_a, "epsilon"_a = 0.3, "The squeezed box of the CEED benchmarks.");
+  module.def("demo_mesh", demo_mesh, "A channel round a cylinder, with elements of every class.");
+  const auto reader = [](decltype(read_mesh)* read) {
+    return [=](const std::filesystem::path& file) {
+      require_readable(file);
+      return without_gil([&] { return read(file); });
+    };
+  };
+  module.def("read_mesh", reader(read_mesh), "file"_a, "Reads a .re2, .msh or .nmsh file, by its extension.");
+  module.def("read_nmsh", reader(read_nmsh), "file"_a, "Reads a Neko mesh, whatever its name.");
+  module.def("write_vtu", write_fields, "file"_a, "coordinates"_a, "fields"_a = nb::none(),
+             "Writes Lagrange cells for ParaView. A field is [E,m,n,n], or [C,E,m,n,n] with C components.");
   module.def(
       "replicate",
       [](const Mesh& mesh, std::int64_t copies) {
@@ -135,7 +208,8 @@ void define_meshes(nb::module_& module) {
       [](const Mesh& mesh, int order) {
         return nb::borrow<nb::any>(numpy_of(without_gil([&] { return node_coordinates(mesh, order); })));
       },
-      "mesh"_a, "order"_a, "Where the Gauss-Lobatto nodes lie: float64[3,E,n,n,n], with n = order + 1.");
+      "mesh"_a, "order"_a,
+      "Where the Gauss-Lobatto nodes lie: float64[3,E,n,n,n], or [3,E,1,n,n] in two dimensions.");
 }
 
 /// Some of a geometry's elements, and a kind that reproduces them.

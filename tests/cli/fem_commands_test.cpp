@@ -18,6 +18,15 @@ TEST_F(FemCommands, MeshGivesCountsAndVolume) {
     EXPECT_TRUE(contains(ricci({"mesh", "demo"}).output, line));
 }
 
+TEST_F(FemCommands, MeshListsBoundaries) {
+  const auto facts = nlohmann::json::parse(ricci({"mesh", "distorted:2x3x4,periodic=zx", "--json"}).output);
+  EXPECT_EQ(facts.at("periodic_facets"), 2 * (3 * 4 + 2 * 3));
+  EXPECT_EQ(facts.at("boundaries"), nlohmann::json::parse(R"([{"label": 3, "name": "ymin", "facets": 8},
+                                                              {"label": 4, "name": "ymax", "facets": 8}])"));
+  EXPECT_TRUE(contains(ricci({"mesh", "demo"}).output, "boundary 4   32 facets, cylinder"));
+  EXPECT_TRUE(contains(ricci({"mesh", "kershaw:6x2x2,epsilon=1"}).output, "affine       24"));
+}
+
 TEST_F(FemCommands, BenchPrintsOnlyRecordsAsJson) {
   const Outcome outcome =
       ricci({"bench", "ax", "--mesh", "box", "--order", "2", "--target", "sim", "--json"});
@@ -38,7 +47,12 @@ TEST_F(FemCommands, DemoChecksAndThenTimes) {
 }
 
 TEST_F(FemCommands, BadInputIsNamed) {
-  for (const auto& [words, cause] : {std::pair<Words, std::string>{{"mesh", "box:4x4"}, "not box:4x4"},
+  for (const auto& [words, cause] : {std::pair<Words, std::string>{{"mesh", "box:4"}, "not box:4"},
+                                     {{"mesh", "box:4x4x"}, "not box:4x4x"},
+                                     {{"mesh", "box:4x4,periodic=z"}, "not periodic=z"},
+                                     {{"mesh", "box,epsilon=1"}, "not epsilon=1"},
+                                     {{"mesh", "kershaw,epsilon=0"}, "above 0"},
+                                     {{"mesh", "kershaw:6x6"}, "not kershaw:6x6"},
                                      {{"mesh", "box:257x256x256"}, "at most 2^24 in all"},
                                      {{"mesh", "scale.ric"}, "no .nmsh file"},
                                      {{"bench", "absent"}, "no suite absent"},

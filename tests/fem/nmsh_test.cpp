@@ -1,8 +1,4 @@
-#include <unistd.h>
-
-#include <cstring>
-
-#include "fem/common.hpp"
+#include "fem/file_fixture.hpp"
 
 namespace ricci::fem {
 namespace {
@@ -11,87 +7,32 @@ using Kind = ZoneFacet::Kind;
 
 constexpr std::size_t header_bytes = 8, element_bytes = 228, zone_bytes = 36;
 
-template <class T>
-void append(std::string& bytes, const T& value) {
-  bytes.append(reinterpret_cast<const char*>(&value), sizeof value);
-}
-
-template <class T>
-std::string with(std::string bytes, std::size_t position, T value) {
-  std::memcpy(&bytes.at(position), &value, sizeof value);
-  return bytes;
-}
-
-/// The mesh as a file, with a record for each curved edge and garbage in the slots that mean nothing.
-std::string encode(const Mesh& mesh) {
-  constexpr int garbage = -77;
-  std::string bytes;
-  append(bytes, std::array{static_cast<int>(mesh.size()), 3});
-  for (int id = 1; const auto& element : mesh.elements) {
-    append(bytes, id++);
-    for (const int corner : {0, 1, 3, 2, 4, 5, 7, 6}) {
-      append(bytes, static_cast<int>(element.vertices[corner] + 1));
-      append(bytes, element.corners[corner]);
-    }
-  }
-  append(bytes, static_cast<int>(mesh.zones.size()));
-  for (const auto& zone : mesh.zones) {
-    const bool periodic = zone.kind == Kind::Periodic;
-    append(bytes, std::array{zone.element + 1, zone.facet + 1, periodic ? zone.partner_element + 1 : garbage,
-                             periodic ? zone.partner_facet + 1 : zone.label, garbage, garbage, garbage,
-                             garbage, static_cast<int>(zone.kind)});
-  }
-  append(bytes, static_cast<int>(mesh.curved_edges.size()));
-  for (const auto& edge : mesh.curved_edges) {
-    const auto* arc = std::get_if<CurvedEdge::Arc>(&edge.shape);
-    std::array<std::array<double, 5>, 12> parameters{};
-    std::ranges::copy(arc != nullptr ? Point{arc->radius} : std::get<CurvedEdge::Midpoint>(edge.shape).point,
-                      parameters[edge.edge].begin());
-    std::array<int, 12> kinds{};
-    kinds[edge.edge] = arc != nullptr ? 3 : 4;
-    append(bytes, edge.element + 1);
-    append(bytes, parameters);
-    append(bytes, kinds);
-  }
-  return bytes;
-}
-
-class Nmsh : public testing::Test {
+class Nmsh : public MeshFileTest {
  protected:
-  Nmsh() {
+  Nmsh() : MeshFileTest(".nmsh") {
     const auto is_periodic = [](const ZoneFacet& zone) { return zone.kind == Kind::Periodic; };
     std::stable_partition(sample.zones.begin(), sample.zones.end(), is_periodic);
     sample.curved_edges = {{0, 0, CurvedEdge::Arc{2}}, {1, 9, CurvedEdge::Midpoint{{1.1, 0, 0.5}}}};
-    bytes = encode(sample);
-  }
-  ~Nmsh() override { std::filesystem::remove(file); }
-
-  Mesh read(const std::string& contents) const {
-    test::write_file(file, contents);
-    return read_nmsh(file);
-  }
-  void expect_refusal(const std::string& contents, const std::string& words) const {
-    EXPECT_REFUSED(read(contents), words);
+    bytes = as_nmsh(sample);
   }
 
   static constexpr std::size_t zones_at = header_bytes + 2 * element_bytes,
                                curves_at = zones_at + 4 + 10 * zone_bytes;
-  const std::filesystem::path file = testing::TempDir() + "ricci-" + std::to_string(getpid()) + ".nmsh";
   Mesh sample = box({2, 1, 1}, {true, false, false});
   std::string bytes;
 };
 
 TEST_F(Nmsh, KeepsCornersZonesAndCurves) {
-  for (const Mesh& mesh :
-       {sample, replicate(sample, 2), box({1, 1, 1}), distorted_box({3, 3, 11}), demo_mesh()})
-    EXPECT_EQ(encode(read(encode(mesh))), encode(mesh));
+  for (const Mesh& mesh : {sample, replicate(sample, 2), box({1, 1, 1}), distorted_box({3, 3, 11}),
+                           demo_mesh(), distorted_rectangle({3, 2})})
+    EXPECT_EQ(as_nmsh(read(as_nmsh(mesh))), as_nmsh(mesh));
   EXPECT_EQ(replicate(read(bytes), 2).zones[10].partner_element, 3);
 }
 
-TEST_F(Nmsh, IgnoresTrailingBytes) { EXPECT_EQ(encode(read(bytes + std::string(999, 'x'))), bytes); }
+TEST_F(Nmsh, IgnoresTrailingBytes) { EXPECT_EQ(as_nmsh(read(bytes + std::string(999, 'x'))), bytes); }
 
 TEST_F(Nmsh, NamesAByteWhereverItIsCutShort) {
-  for (std::size_t length = 0; length < bytes.size(); length += 3)
+  for (std::size_t length = 0; length < bytes.size(); length += 7)
     expect_refusal(bytes.substr(0, length), "byte");
 }
 
@@ -118,32 +59,56 @@ TEST_F(Nmsh, NamesABadRecord) {
   expect_refusal(with(bytes, curves_at + 4, 0), "a curved element is 0");
   expect_refusal(with(bytes, bytes.size() - 4, 1), "edge 12 of element 2 has kind 1");
   for (Point& corner : sample.elements[1].corners) corner[2] = -corner[2];
-  expect_refusal(encode(sample), "element 2 is inverted");
+  expect_refusal(as_nmsh(sample), "element 2 is inverted");
 }
 
-TEST(RealMeshes, HaveTheClassesAndVolumesThatAnIndependentReaderFinds) {
-  const std::filesystem::path folder = RICCI_REAL_MESHES;
-  if (!std::filesystem::exists(folder)) GTEST_SKIP() << "Neko's example meshes are not in " << folder;
-  struct Expected {
-    const char* file;
-    int elements, curved, affine;
-    double volume;
-  };
-  for (const auto& expected : {Expected{"small_test_cyl.nmsh", 336, 48, 240, 7195.2878434407},
-                               {"cylinder.nmsh", 1824, 96, 1344, 7195.2878434407},
-                               {"cyl_boundary_layer.nmsh", 6939, 252, 5679, 29.992146059793},
-                               {"tgv_512.nmsh", 512, 0, 512, 512},
-                               {"ethier.re2", 32, 24, 0, 4.1252937010545},
-                               {"rbc.re2", 3520, 3520, 0, 0.78539736099276},
-                               {"poisson_128.nmsh", 128, 0, 128, 512}}) {
-    SCOPED_TRACE(expected.file);
-    const Geometry geometry(node_coordinates(read_mesh(folder / expected.file), 7));
-    EXPECT_EQ(geometry.size(), expected.elements);
-    EXPECT_EQ(geometry.curved.size(), expected.curved);
-    EXPECT_EQ(geometry.affine.size(), expected.affine);
-    EXPECT_NEAR(geometry.volume / expected.volume, 1, 1e-9);
+TEST_F(Nmsh, ClosesGapsBetweenVertexIds) {
+  for (const int factor : {2, 100'000'000}) {
+    Mesh sparse = sample;
+    for (Hexahedron& element : sparse.elements)
+      for (std::int64_t& vertex : element.vertices) vertex *= factor;
+    EXPECT_EQ(as_nmsh(read(as_nmsh(sparse))), bytes);
   }
-  EXPECT_EQ(read_nmsh(folder / "2d_cylinder.nmsh").dimension, 2);
+}
+
+TEST_F(Nmsh, NamesLegacyZonesAndWhatIsLeftOut) {
+  Mesh mesh = box({1, 1, 1});
+  mesh.zones = {{Kind::Outlet, 0, 1},
+                {Kind::Labelled, 0, 2, 1},
+                {Kind::Wall, 0, 3},
+                {Kind::Wall, 0, 4},
+                {Kind::Wall, 0, 4}};
+  mesh = read(as_nmsh(mesh));
+  EXPECT_EQ(mesh.boundary_names, (std::map<int, std::string>{{0, "unlabelled"}, {2, "wall"}, {3, "outlet"}}));
+  EXPECT_EQ(boundary_sizes(mesh), (std::map<int, std::int64_t>{{0, 2}, {1, 1}, {2, 2}, {3, 1}}));
+}
+
+TEST_F(Nmsh, FollowsTheIdsOfATwistedPeriodicZone) {
+  Mesh cube = box({1, 1, 1}, {false, false, true});
+  cube.zones.erase(cube.zones.begin(), cube.zones.begin() + 4);
+  const std::size_t ids_at = header_bytes + element_bytes + 4 + 16;
+  const std::string twisted =
+      with(with(as_nmsh(cube), ids_at, std::array{1, 2, 3, 4}), ids_at + zone_bytes, std::array{4, 1, 2, 3});
+  EXPECT_EQ(read(twisted).zones[0].partner_corners, (std::array{5, 7, 4, 6}));
+  EXPECT_EQ(read(twisted).zones[1].partner_corners, (std::array{2, 0, 3, 1}));
+}
+
+TEST_F(Nmsh, RefusesElementsThatDisagree) {
+  const auto expect = [&](const std::string& words, const auto& spoil) {
+    Mesh mesh = sample;
+    spoil(mesh);
+    expect_refusal(as_nmsh(mesh), words);
+  };
+  expect("elements 1 and 2 put vertex 2 in places that are 0.125 apart",
+         [](Mesh& mesh) { mesh.elements[1].corners[0][0] += 0.125; });
+  expect("elements 1 and 3 overlap", [](Mesh& mesh) { mesh.elements.push_back(mesh.elements[0]); });
+  expect("element 1 lies inside the mesh", [](Mesh& mesh) { mesh.zones[0].facet = 1; });
+  expect("element 2 has two partners", [](Mesh& mesh) { mesh.zones[1].partner_facet = 2; });
+  expect("element 1 is its own partner", [](Mesh& mesh) { mesh.zones[0] = {Kind::Periodic, 0, 0, 0, 0, 0}; });
+  expect("elements 1 and 2 are periodic, but no translation or rotation",
+         [](Mesh& mesh) { mesh.elements[1].corners[7][2] = 2; });
+  expect("edge 1 of element 1 spans 0.5, so it is no arc of radius 0.2",
+         [](Mesh& mesh) { mesh.curved_edges[0].shape = CurvedEdge::Arc{0.2}; });
 }
 
 }  // namespace

@@ -41,6 +41,17 @@ def test_meshes_and_their_classes(tmp_path: Path) -> None:
         fem.read_nmsh(tmp_path / "short.nmsh")
 
 
+def test_boxes_have_boundaries() -> None:
+    strip = fem.box((2, 1), periodic=(True, False))
+    assert (strip.dimension, strip.boundary_names) == (2, {3: "ymin", 4: "ymax"})
+    assert strip.vertices.tolist() == [[0, 1, 3, 4], [1, 2, 4, 5]]
+    assert strip.boundary_facets.tolist() == [[0, 2, 3], [0, 3, 4], [1, 2, 3], [1, 3, 4]]
+    assert strip.periodic_facets.tolist() == [[0, 0, 1, 1, 1, 3, 5, 7], [1, 1, 0, 0, 0, 2, 4, 6]]
+    assert fem.node_coordinates(fem.kershaw((6, 2, 2), epsilon=0.5), 1)[1, 0].max() == 0.25
+    with pytest.raises(ricci.Error, match="as many flags"):
+        fem.box((2, 1), periodic=(True,))
+
+
 def test_helmholtz_reads_its_coefficient_afresh(rng: np.random.Generator) -> None:
     u, h1 = rng.normal(size=(2, *GEOMETRY.field_shape))
     helmholtz = fem.Helmholtz(GEOMETRY, h1, h2=0.5)

@@ -7,3 +7,4 @@
 #include "ricci/fem/geometry.hpp"
 #include "ricci/fem/helmholtz.hpp"
 #include "ricci/fem/mesh.hpp"
+#include "ricci/fem/vtu.hpp"

@@ -430,31 +430,62 @@ class Basis:
         """Entry [i, l] is the value of polynomial l at targets[i]."""
 
 class Mesh:
-    """A mesh of hexahedra."""
+    """A mesh of hexahedra or quadrilaterals."""
 
     def __len__(self) -> int: ...
     @property
+    def dimension(self) -> int: ...
+    @property
     def vertices(self) -> Any:
-        """int64[E,8]: equal where elements share a corner."""
+        """
+        int64[E,8], or [E,4] in two dimensions: equal where elements share a corner.
+        """
 
-def box(cells: Sequence[int]) -> Mesh:
-    """The unit cube, cut into equal elements along x, y and z."""
+    @property
+    def boundary_names(self) -> dict[int, str]:
+        """Of the labels that have a name."""
 
-def distorted_box(cells: Sequence[int]) -> Mesh:
+    @property
+    def boundary_facets(self) -> Any:
+        """
+        int32[B,3]: element, facet and label. Facets 0 to 5 are r-, r+, s-, s+, t- and t+.
+        """
+
+    @property
+    def periodic_facets(self) -> Any:
+        """
+        int32[P,8]: element, facet, the partner's two, and its corners that the facet's four are joined to.
+        """
+
+def box(cells: Sequence[int], periodic: Sequence[bool] | None = None) -> Mesh:
+    """The unit square or cube, cut into equal elements along each axis."""
+
+def distorted_box(cells: Sequence[int], periodic: Sequence[bool] | None = None) -> Mesh:
     """The same with every interior vertex moved."""
+
+def kershaw(cells: Sequence[int], epsilon: float = 0.3) -> Mesh:
+    """The squeezed box of the CEED benchmarks."""
 
 def demo_mesh() -> Mesh:
     """A channel round a cylinder, with elements of every class."""
 
+def read_mesh(file: str | os.PathLike[str]) -> Mesh:
+    """Reads a .re2, .msh or .nmsh file, by its extension."""
+
 def read_nmsh(file: str | os.PathLike[str]) -> Mesh:
-    """Reads a three-dimensional Neko mesh."""
+    """Reads a Neko mesh, whatever its name."""
+
+def write_vtu(file: str | os.PathLike[str], coordinates: Any, fields: dict[str, Any] | None = None) -> None:
+    """
+    Writes Lagrange cells for ParaView. A field is [E,m,n,n], or [C,E,m,n,n] with C components.
+    """
 
 def replicate(mesh: Mesh, copies: int) -> Mesh:
     """Unconnected copies in the same place."""
 
 def node_coordinates(mesh: Mesh, order: int) -> Any:
     """
-    Where the Gauss-Lobatto nodes lie: float64[3,E,n,n,n], with n = order + 1.
+    Where the Gauss-Lobatto nodes lie: float64[3,E,n,n,n], or [3,E,1,n,n] in two dimensions.
     """
 
 class ElementClass:

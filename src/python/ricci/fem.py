@@ -9,10 +9,13 @@ from ._core import (
     box,
     demo_mesh,
     distorted_box,
+    kershaw,
     node_coordinates,
+    read_mesh,
     read_nmsh,
     replicate,
     stored_factors,
+    write_vtu,
 )
 from ._dg import Discretisation, Gas, Tetrahedra, box_of_tetrahedra, euler, navier_stokes, runge_kutta, waves
 
@@ -30,11 +33,14 @@ __all__ = [
     "demo_mesh",
     "distorted_box",
     "euler",
+    "kershaw",
     "navier_stokes",
     "node_coordinates",
+    "read_mesh",
     "read_nmsh",
     "replicate",
     "runge_kutta",
     "stored_factors",
     "waves",
+    "write_vtu",
 ]

@@ -1,0 +1,24 @@
+// Output for ParaView and other programs that are built on VTK.
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <vector>
+
+#include "ricci/view.hpp"
+
+namespace ricci::fem {
+
+struct NamedField {
+  std::string name;
+  View values;  ///< [E,m,n,n], or [C,E,m,n,n] with C components
+};
+
+/// Writes each element as a Lagrange cell of its own order, with the same polynomials.
+///
+/// `coordinates` is [3,E,m,n,n] at Gauss-Lobatto nodes, with m = n, or 1 in two dimensions. The arrays are
+/// f64 or f32, on any device. The file appears whole or not at all.
+void write_vtu(const std::filesystem::path& file, const View& coordinates,
+               const std::vector<NamedField>& fields = {});
+
+}  // namespace ricci::fem

@@ -1,0 +1,44 @@
+// What a Gmsh file says, whatever its version.
+#pragma once
+
+#include "ricci/fem/mesh.hpp"
+
+namespace ricci::fem {
+
+struct MshFile {
+  struct Cell {
+    std::int64_t tag;
+    std::int64_t first_node;  ///< in `cell_nodes`
+    int node_count;
+    int entity;
+    int physical;  ///< in version 2, where a cell is repeated for each group; otherwise 0
+  };
+  /// A point, curve, surface or volume of the model. Version 2 describes none.
+  struct Entity {
+    std::vector<int> groups;
+    std::vector<int> boundary;        ///< entities of one dimension less
+    std::vector<std::int32_t> nodes;  ///< that lie inside it, unless it is a volume
+  };
+  /// Makes an entity periodic with its master.
+  struct Link {
+    int dimension, entity, master;
+    std::vector<double> transformation;              ///< from the master: 4 x 4 by rows, if it is given
+    std::vector<std::array<std::int32_t, 2>> pairs;  ///< of nodes: the entity's, and the master's
+  };
+  using Key = std::pair<int, int>;  ///< a dimension and a tag
+
+  std::span<const std::int32_t> nodes_of(const Cell& cell) const {
+    return std::span(cell_nodes).subspan(cell.first_node, cell.node_count);
+  }
+
+  std::vector<Point> nodes;  ///< in the order of their tags; everything here refers to them by place
+  std::array<std::vector<Cell>, 4> cells;  ///< by dimension
+  std::vector<std::int32_t> cell_nodes;
+  std::map<Key, Entity> entities;
+  std::map<Key, std::string> group_names;
+  std::vector<Link> links;
+};
+
+MshFile parse_msh_file(std::string_view bytes, const std::string& name);
+
+}  // namespace ricci::fem
