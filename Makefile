@@ -7,8 +7,10 @@ SOURCES = $(shell find include src tests lessons benchmarks -name '*.[ch]pp' -o 
 # Debian has neither nanobind nor ruff, so Python's tools come from PyPI. WITH_PYTHON=OFF tests without them.
 WITH_PYTHON ?= ON
 TOOLS := build-tools/bin
+FUZZERS ?= language mesh npy
+FUZZ_SECONDS ?= 600
 
-.PHONY: all python test demo wheel test-wheel lint format clean configure-python
+.PHONY: all python test demo wheel test-wheel fuzz lint format clean configure-python
 
 all: $(BUILD)/build.ninja
 	cmake --build --preset $(PRESET) --parallel $(JOBS) --target ricci
@@ -34,6 +36,19 @@ test-wheel: wheel
 	scripts/test-python-install build-wheel/*.whl
 	scripts/test-python-install 'git+file://$(CURDIR)'
 
+# What a fuzzer finds is left in build-fuzz/, and so is its corpus, which the next run goes on from.
+fuzz: $(TOOLS)/ruff
+	scripts/install-dependencies
+	scripts/install-dependencies --fuzz
+	cmake --preset fuzz --log-level=WARNING
+	cmake --build build-fuzz --parallel $(JOBS) --target mesh_seeds $(FUZZERS:%=fuzz_%)
+	$(TOOLS)/python tests/fuzz/seeds.py build-fuzz/corpus
+	build-fuzz/bin/mesh_seeds build-fuzz/corpus/mesh
+	cd build-fuzz && for name in $(FUZZERS); do \
+	  bin/fuzz_$$name corpus/$$name -max_total_time=$(FUZZ_SECONDS) -max_len=8192 -timeout=60 -malloc_limit_mb=64 \
+	    -artifact_prefix=$$name- -print_final_stats=1 || exit; \
+	done
+
 lint: configure-python $(TOOLS)/ruff
 	scripts/install-dependencies --lint
 	cmake -P cmake/CheckIncludes.cmake
@@ -52,7 +67,7 @@ format: $(TOOLS)/ruff
 	$(TOOLS)/ruff format
 
 clean:
-	rm -rf build build-debug build-sanitize build-ci build-tools build-wheel
+	rm -rf build build-debug build-sanitize build-ci build-fuzz build-tools build-wheel
 
 configure-python: $(BUILD)/build.ninja $(if $(filter ON,$(WITH_PYTHON)),$(TOOLS)/ruff)
 	cmake --preset $(PRESET) --log-level=WARNING -DRICCI_PYTHON=$(WITH_PYTHON) '-DPython_EXECUTABLE=$(CURDIR)/$(TOOLS)/python'
