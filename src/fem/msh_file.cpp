@@ -133,7 +133,10 @@ class MshParser {
     if (in_.rest().starts_with("\xEF\xBB\xBF")) in_.pass(3);
     while (in_.skip_space()) {
       const std::string_view heading = in_.line();
-      if (heading.starts_with('$')) read_section(heading.substr(1));
+      if (!heading.starts_with('$')) continue;
+      if (heading.find('\r') != std::string_view::npos)
+        in_.refuse("lines end in CR alone, but must end in LF or CRLF");
+      read_section(heading.substr(1));
     }
     if (version_ == 0)
       fail("{}: no line says $MeshFormat, so this is no Gmsh file of version 2 or later", in_.name());

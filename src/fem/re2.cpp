@@ -1,7 +1,7 @@
 // Nek5000's binary mesh format, in either byte order. It counts from 1, as the messages here do.
+#include <bitset>
 #include <charconv>
 #include <limits>
-#include <set>
 
 #include "fem/byte_reader.hpp"
 #include "fem/curves.hpp"
@@ -66,7 +66,10 @@ class Re2Parser {
   Mesh parse() {
     read_header();
     read_elements();
-    for (auto left = read_count("curves"); left > 0; --left) read_curve();
+    const std::int64_t curves = read_count("curves");
+    mesh_.curved_edges.reserve(curves);
+    curved_.resize(count_);
+    for (auto left = curves; left > 0; --left) read_curve();
     // The first field covers the fluid alone, and the second a solid too. Later ones must only be whole.
     std::vector<Condition> conditions;
     for (int field = 0; fields_ ? field < *fields_ : field == 0 || !reader_.rest().empty(); ++field) {
@@ -173,8 +176,10 @@ class Re2Parser {
     const auto add = [&](auto& curves, const auto& curve, std::string_view what) {
       if (const std::string fault = fault_of(curve, mesh_.elements[element]); !fault.empty())
         reader_.refuse("{} {} of element {} {}", what, side + 1, element + 1, fault);
-      if (!curved_.emplace(element, side, kind == "s").second)
+      const int part = kind == "s" ? 12 + side : side;
+      if (curved_[element][part])
         reader_.refuse("{} {} of element {} is curved twice", what, side + 1, element + 1);
+      curved_[element][part] = true;
       curves.push_back(curve);
     };
     if (kind == "C")
@@ -218,8 +223,8 @@ class Re2Parser {
   int word_ = 8;
   std::int64_t count_ = 0;
   bool has_solid_ = false;
-  std::optional<std::int64_t> fields_;  ///< only version 4 says how many
-  std::set<std::tuple<std::int32_t, int, bool>> curved_;
+  std::optional<std::int64_t> fields_;       ///< only version 4 says how many
+  std::vector<std::bitset<12 + 6>> curved_;  ///< which edges and faces of each element are
 };
 
 }  // namespace

@@ -160,6 +160,7 @@ TEST_F(Msh, RefusesCountsThatLie) {
 }
 
 TEST_F(Msh, NamesTheLineOrTheElement) {
+  expect(version4, "\n", "\r", "at line 1, lines end in CR alone");
   expect(version4, "4.1", "4", "at line 2, the version is 4,");
   expect(version2, "3 2 0 0", "3 2,5 0 0", "at line 12, '2,5' stands where a coordinate should");
   expect(version2, "3 2 0 0", "3 nan 0 0", "at line 12, a coordinate is not finite");
