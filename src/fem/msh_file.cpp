@@ -256,20 +256,22 @@ class MshParser {
   }
 
   void read_entity(int dimension, bool is_partitioned) {
-    auto& [groups, boundary, nodes] = file_.entities[{dimension, in_.number<int>("an entity's tag")}];
-    int parent_dimension = dimension;
+    const MshFile::Key key{dimension, in_.number<int>("an entity's tag")};
+    auto& [groups, parts, nodes] = file_.entities[key];
+    MshFile::Key parent = key;
     if (is_partitioned) {
-      parent_dimension = read_key().first;
+      parent = read_key();
+      file_.entities[parent].parts.push_back(key);
       skip<int>(read_count("partitions", 1), "a partition");
     }
     skip<double>(dimension == 0 ? 3 : 6, "an entity's bounds");
     for (auto left = read_count("physical tags", 1); left > 0; --left)
       groups.push_back(unsigned_tag(in_.number<int>("a physical tag")));
     // A cut between partitions repeats the groups of what it cuts.
-    if (parent_dimension != dimension) groups.clear();
+    if (parent.first != dimension) groups.clear();
     if (dimension == 0) return;
     for (auto left = read_count("bounding entities", 1); left > 0; --left)
-      boundary.push_back(unsigned_tag(in_.number<int>("a bounding entity")));
+      parts.emplace_back(dimension - 1, unsigned_tag(in_.number<int>("a bounding entity")));
     if (version_ == 42) skip<int>(2 * read_count("embedded entities", 2), "an embedded entity");
   }
 

@@ -6,6 +6,8 @@
 namespace ricci::fem {
 
 struct MshFile {
+  using Key = std::pair<int, int>;  ///< a dimension and a tag
+
   struct Cell {
     std::int64_t tag;
     std::int64_t first_node;  ///< in `cell_nodes`
@@ -16,7 +18,7 @@ struct MshFile {
   /// A point, curve, surface or volume of the model. Version 2 describes none.
   struct Entity {
     std::vector<int> groups;
-    std::vector<int> boundary;        ///< entities of one dimension less
+    std::vector<Key> parts;           ///< its boundary, and the pieces that partitions cut it into
     std::vector<std::int32_t> nodes;  ///< that lie inside it, unless it is a volume
   };
   /// Makes an entity periodic with its master.
@@ -25,7 +27,6 @@ struct MshFile {
     std::vector<double> transformation;              ///< from the master: 4 x 4 by rows, if it is given
     std::vector<std::array<std::int32_t, 2>> pairs;  ///< of nodes: the entity's, and the master's
   };
-  using Key = std::pair<int, int>;  ///< a dimension and a tag
 
   std::span<const std::int32_t> nodes_of(const Cell& cell) const {
     return std::span(cell_nodes).subspan(cell.first_node, cell.node_count);

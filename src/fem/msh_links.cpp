@@ -13,11 +13,15 @@ using Nodes = std::set<std::int32_t>;
 
 /// Adds the nodes that lie on an entity or on its boundary.
 void add_closure(const MshFile& file, MshFile::Key key, Nodes& nodes) {
-  const auto found = file.entities.find(key);
-  if (found == file.entities.end()) return;
-  const MshFile::Entity& entity = found->second;
-  nodes.insert(entity.nodes.begin(), entity.nodes.end());
-  for (const int tag : entity.boundary) add_closure(file, {key.first - 1, tag}, nodes);
+  std::set seen{key};
+  for (std::vector waiting{key}; !waiting.empty();) {
+    const auto found = file.entities.find(waiting.back());
+    waiting.pop_back();
+    if (found == file.entities.end()) continue;
+    nodes.insert(found->second.nodes.begin(), found->second.nodes.end());
+    for (const MshFile::Key& part : found->second.parts)
+      if (seen.insert(part).second) waiting.push_back(part);
+  }
 }
 
 /// Finds which of some nodes a link takes to a given point.

@@ -122,6 +122,8 @@ def test_a_sector_is_periodic_by_a_rotation(dimension: int, order: int, tmp_path
     group(dimension - 1, [hub], 6)
     model.mesh.generate(dimension)
     model.mesh.setOrder(order)
+    if order == 2:
+        model.mesh.partition(3)
     each = 3 ** (dimension - 1)
     for mesh in every_form(tmp_path):
         assert (len(mesh), len(mesh.periodic_facets)) == (3 * each, 2 * each)
