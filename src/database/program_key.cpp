@@ -81,7 +81,8 @@ class Drawing {
       }
       case TensorNode::Kind::Scatter:
         edges.push_back({Guard, vertex_of(tensor->guard)});
-        return add(fmt::format("scatter {}", tensor->combine ? name_of(*tensor->combine) : "="),
+        return add(fmt::format("{}scatter {}", tensor->atomic ? "atomic " : "",
+                               tensor->combine ? name_of(*tensor->combine) : "="),
                    in_order(tensor->targets, edges, Targets));
       default: return add(tensor->body ? "map" : "sort", edges);
     }

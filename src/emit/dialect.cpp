@@ -7,6 +7,8 @@ constexpr Dialect cuda{
     .prelude = R"(template <class T, int count> struct table { T at[count]; };
 __device__ inline f64 real_from_bits(i64 bits) { return __longlong_as_double(bits); }
 __device__ inline void report(i64* status, i64 code) { *(volatile i64*)status = code; }
+template <class T> __device__ inline void add(T* total, T term) { atomicAdd(total, term); }
+__device__ inline void add(i64* total, i64 term) { atomicAdd((u64*)total, u64(term)); }
 template <int to_offset, i64 from_offset, class T> __device__ inline void fetch(T* to, const T* from, bool wanted) {
   constexpr i64 near = from_offset % (1 << 19);  // as much as the instruction can add
   asm volatile("{ .reg .pred p; setp.ne.b32 p, %5, 0; @p cp.async.ca.shared.global [%0+%1], [%2+%3], %4; }"
@@ -70,6 +72,7 @@ template <class T> DEVICE auto afresh(const T* table) {
 template <class T> DEVICE void finish(T value) { asm volatile("" :: "v"(value)); }
 DEVICE f64 real_from_bits(i64 bits) { return __builtin_bit_cast(f64, bits); }
 DEVICE void report(i64* status, i64 code) { *(volatile i64*)status = code; }
+template <class T> DEVICE void add(T* total, T term) { __hip_atomic_fetch_add(total, term, __ATOMIC_RELAXED, __HIP_MEMORY_SCOPE_AGENT); }
 DEVICE void barrier() {
   __builtin_amdgcn_fence(__ATOMIC_RELEASE, "workgroup");
   __builtin_amdgcn_s_barrier();

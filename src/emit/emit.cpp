@@ -337,6 +337,9 @@ class Printer {
       case Kind::Assign: return line("{} = {};", text(it, 0), text(it, 1));
       case Kind::Load: return print_load(it);
       case Kind::Store: return print_store(it);
+      case Kind::AtomicAdd:
+        return line("{}add(&{}, {}({}));", lane_guard(it), entry(it, text(it, 0)), type_of(it.arguments[2]),
+                    text(it, 2));
       case Kind::Gap:
         return define(it, fmt::format("{} ? gap(&{}) : 0", text(it, 1), entry(it, text(it, 0))), false);
       case Kind::Drain: return line("drain();");

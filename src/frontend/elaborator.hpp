@@ -53,6 +53,7 @@ class Elaborator {
     Exprs variables;
     Expr condition;
     bool is_unique = false;
+    bool is_atomic = false;
     bool is_conditional = false;
   };
 
@@ -64,6 +65,7 @@ class Elaborator {
     Expr checks;
     Expr value;
     bool is_unique = false;
+    bool is_atomic = false;
   };
 
   // elaborator.cpp

@@ -194,13 +194,17 @@ class Parser : ExpressionParser {
 
   Statement assignment() {
     Statement result;
-    result.is_unique = peek(1).kind == Token::Kind::Name && peek(2).text() == "[" && accept("unique");
+    const bool has_prefix = peek(1).kind == Token::Kind::Name && peek(2).text() == "[";
+    result.is_unique = has_prefix && accept("unique");
+    result.is_atomic = has_prefix && !result.is_unique && accept("atomic");
     do {
       result.targets.push_back(target());
     } while (accept(","));
     const Span symbol = peek().span;
     result.combine = assignment_operator();
     if (result.combine && result.targets.size() > 1) fail_at(symbol, "an accumulation has one left side");
+    if (result.is_atomic && result.combine != Op::Add && result.combine != Op::Sub)
+      fail_at(symbol, "only '+=' and '-=' can be 'atomic'");
     result.values = expressions();
     if (accept("if")) result.condition = expression();
     return result;

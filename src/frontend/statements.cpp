@@ -127,7 +127,9 @@ void Elaborator::assign(const Statement& statement, const Context& context) {
   std::vector<Index> indices = indices_of(targets, scope);
   std::vector<Datum> results;
   std::vector<Selection> selections(targets.size());
-  Points points{.is_unique = statement.is_unique, .is_conditional = statement.condition.has_value()};
+  Points points{.is_unique = statement.is_unique,
+                .is_atomic = statement.is_atomic,
+                .is_conditional = statement.condition.has_value()};
   Expr is_wanted = graph_.boolean(true);
   points.condition = with_indices(indices, true, context, [&](Context inner) {
     // The left side's axes come first, as a reader meets them, but its subscripts may need the right side's.

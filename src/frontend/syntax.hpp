@@ -73,6 +73,7 @@ struct Statement {
   std::optional<Op> combine;            ///< Add, Sub, Mul, Min or Max
   std::optional<Expression> condition;  ///< where an assignment takes place
   bool is_unique = false;               ///< it promises that no two of its points write one entry
+  bool is_atomic = false;               ///< its points may add to an entry in any order
   Annotation annotation;
   std::vector<Statement> body;
   std::unique_ptr<Definition> function;

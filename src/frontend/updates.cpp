@@ -53,7 +53,9 @@ void Elaborator::update(const Target& target, Variable& variable, const Selectio
     array.body = select(both(checks, inverse->written), fresh, array.body);
     array = materialise(array, target.name, context);
   } else {
-    array.body = scatter({target, combine, region, checks, entry, points.is_unique}, variable, context).body;
+    array.body = scatter({target, combine, region, checks, entry, points.is_unique, points.is_atomic},
+                         variable, context)
+                     .body;
   }
   if (!combine && !points.is_conditional) variable.written.add(region);
 }
@@ -91,7 +93,7 @@ bool Elaborator::is_updated_in_place(const Variable& variable) const {
 }
 
 Value Elaborator::scatter(const Update& update, const Variable& variable, const Context& context) {
-  const auto& [target, combine, region, checks, value, is_unique] = update;
+  const auto& [target, combine, region, checks, value, is_unique, is_atomic] = update;
   if (context.at_point)
     fail_at(target.span,
             "this write needs a scatter, which a function cannot make when it is called under an "
@@ -112,6 +114,7 @@ Value Elaborator::scatter(const Update& update, const Variable& variable, const 
                             .combine = combine,
                             .collides = combine && !is_unique && !is_injective(region),
                             .name = std::string(target.name.text())};
+  scatter.atomic = is_atomic && scatter.collides;
   graph::Substitution onto_domain(variables, graph_.axes(scatter.domain));
   scatter.body = onto_domain(value);
   scatter.guard = onto_domain(both(both(context.condition, region.condition), checks));

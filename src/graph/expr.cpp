@@ -17,7 +17,7 @@ auto identity(const Node& n) {
 
 auto identity(const TensorNode& t) {
   return std::tie(t.kind, t.type, t.shape, t.domain, t.body, t.parameter, t.base, t.targets, t.guard,
-                  t.combine, t.collides, t.covers);
+                  t.combine, t.collides, t.atomic, t.covers);
 }
 
 template <class T>

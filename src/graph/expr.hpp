@@ -111,6 +111,7 @@ struct TensorNode {
   Expr guard;
   std::optional<Op> combine;  ///< Add, Mul, Min or Max, in the domain's order; none to overwrite
   bool collides = false;      ///< several points may be combined into one entry
+  bool atomic = false;        ///< in any order. Where hardware sees to that, lowering clears `collides`
   bool covers = false;        ///< each entry is written exactly once, so the base is never seen
 
   // The rest is no part of a tensor's identity.
@@ -161,8 +162,8 @@ class Graph {
   Tensor input(TensorNode description);
   /// The body's only free variables are axes(shape). Equal maps are one tensor, under the first name.
   Tensor map(Exprs shape, Expr body, std::string name = {});
-  /// Takes `base`, `domain`, `targets`, `guard`, `body`, `combine`, `collides`, `covers` and `name` from the
-  /// description.
+  /// Takes `base`, `domain`, `targets`, `guard`, `body`, `combine`, `collides`, `atomic`, `covers` and `name`
+  /// from the description.
   Tensor scatter(TensorNode description);
   Tensor sort(Tensor keys);
 

@@ -77,10 +77,10 @@ std::string definition(Tensor tensor) {
     case TensorNode::Kind::Map: return head + printer.text(tensor->body) + printer.shared();
     case TensorNode::Kind::Sort: return fmt::format("{}sort({})", head, label(tensor->base));
     default:
-      return fmt::format("{}{} over [{}] if {}: [{}] {}= {}{}", head, label(tensor->base),
-                         printer.list(tensor->domain), printer.text(tensor->guard),
-                         printer.list(tensor->targets), tensor->combine ? name_of(*tensor->combine) : "",
-                         printer.text(tensor->body), printer.shared());
+      return fmt::format(
+          "{}{} over [{}] if {}: {}[{}] {}= {}{}", head, label(tensor->base), printer.list(tensor->domain),
+          printer.text(tensor->guard), tensor->atomic ? "atomic " : "", printer.list(tensor->targets),
+          tensor->combine ? name_of(*tensor->combine) : "", printer.text(tensor->body), printer.shared());
   }
 }
 

@@ -90,6 +90,12 @@ void Builder::store(Tensor array, Expr place, Expr value, Expr guard, bool whole
   emit(std::move(store));
 }
 
+void Builder::add_atomically(Tensor array, Expr place, Expr value, Expr guard) {
+  if (is_false(guard)) return;
+  store(array, place, value, guard);
+  scopes_.back().body.back().kind = Kind::AtomicAdd;
+}
+
 void Builder::fetch(Tensor array, Expr place, Expr read, Expr guard) {
   Instruction fetch = access(Kind::Fetch, array, place, guard, {});
   const Instruction load = access(Kind::Load, read->tensor, read->operands[0], guard, {});

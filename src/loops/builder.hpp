@@ -47,7 +47,8 @@ class Builder {
   void share_loops(const Exprs& exprs);
   /// With `whole_vector`, the lanes that are not active may be stored too.
   void store(Tensor array, Expr place, Expr value, Expr guard, bool whole_vector = false);
-  /// The same from one read of global memory, asynchronously.
+  void add_atomically(Tensor array, Expr place, Expr value, Expr guard);
+  /// A store from one read of global memory, asynchronously.
   void fetch(Tensor array, Expr place, Expr read, Expr guard);
   void comment(std::string text);
 

@@ -52,6 +52,7 @@ struct Instruction {
     Load,   ///< result = buffer[arguments[0] + immediate] if the guard arguments[1] is none or true, else 0
     Store,  ///< buffer[arguments[0] + immediate] = arguments[2] if the guard arguments[1] is none or true
     ///< CPU: it may bypass the cache if there is an arguments[3], and that is true
+    AtomicAdd,  ///< GPU: a Store that adds to the entry, in one indivisible step
     Gap,    ///< CPU: result = the entries from buffer[arguments[0]] to a line's start if arguments[1], else 0
     Drain,  ///< CPU: other threads see the stores that bypassed the cache before they see later ones
     Prefetch,  ///< a hint that buffer[arguments[0] + immediate] will be wanted

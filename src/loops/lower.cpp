@@ -81,7 +81,9 @@ class Lowering {
 
   // Whether an element that is done twice at once comes out as if it were done once.
   bool is_repeatable() const {
-    const auto accumulates = [](const auto& written) { return written.first->combine.has_value(); };
+    const auto accumulates = [](const auto& written) {
+      return written.first->combine && !written.first->atomic;
+    };
     const auto is_overwritten = [&](const auto& source) { return kernel_.overwrites(source.second); };
     return std::ranges::none_of(kernel_.destinations, accumulates) &&
            std::ranges::none_of(kernel_.sources, is_overwritten);

@@ -347,6 +347,12 @@ void StepWriter::store(const Task& task, const Point& point, const Results& resu
   for (const passes::Storage storage : destinations->second) {
     prefetch(storage, tensor, results.subscripts, point);
     const Address address = global_accesses.emplace_back(memory_.global(storage, tensor, results.subscripts));
+    if (tensor->atomic) {
+      // An element that a spare slot does again must not be added again.
+      builder_.add_atomically(address.array, address.place, results.value,
+                              both(results.guard, elements_.exists(point.slot)));
+      continue;
+    }
     const auto write = [&](Expr guard) {
       const Expr value =
           tensor->combine

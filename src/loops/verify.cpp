@@ -42,6 +42,7 @@ class Verifier {
       case Kind::While:
       case Kind::If: return type(0).type == Type::Bool && type(0).lanes == 1;
       case Kind::Load: return is_integer(type(0).type);
+      case Kind::AtomicAdd:
       case Kind::Store:
         return is_integer(type(0).type) && type(2).type == function_.buffers.at(instruction.buffer).type;
       case Kind::Fetch:

@@ -15,7 +15,7 @@ constexpr int forever = std::numeric_limits<int>::max();
 
 // Whether no point of a scatter reads, through `read`, an entry that another point writes.
 bool reads_no_other_update(Expr read, Tensor scatter) {
-  if (read->op != Op::Read || scatter->collides) return false;
+  if (read->op != Op::Read || scatter->collides || scatter->atomic) return false;
   const Exprs axes = scatter->graph->axes(scatter->domain);
   Exprs variables = axes;
   for (const Expr variable : read->variables)

@@ -40,9 +40,12 @@ void order_scatters(graph::Program& program, const Target& target) {
     if (tensor->kind != TensorNode::Kind::Scatter) return tensor;
     if (is_false(volume(graph, tensor->domain))) return tensor->base;
     if (!tensor->collides) return tensor;
+    TensorNode scatter = *tensor.get();
+    scatter.atomic = scatter.atomic && target.adds_atomically && scatter.combine == Op::Add;
+    scatter.collides = !scatter.atomic;
+    if (scatter.atomic) return graph.scatter(std::move(scatter));
     const Tensor values = graph.map(tensor->domain, tensor->body, "updates");
     if (target.is_gpu()) return as_gather(tensor, values);
-    TensorNode scatter = *tensor.get();
     scatter.body = read(values, graph.axes(tensor->domain));
     return graph.scatter(std::move(scatter));
   });

@@ -29,6 +29,7 @@ inline bool is_packed(int parameter, const runtime::Specialisation& specialisati
 
 /// Makes the order of colliding updates independent of the hardware. On a GPU each entry gathers its own
 /// updates through a sorted list of keys; on a CPU each thread applies those of its own entries in order.
+/// Those that are `atomic` are left to a target that can add atomically.
 void order_scatters(graph::Program& program, const Target& target);
 
 /// Factorises sums of products in the cheapest order, unrolls sums over components, splits long reductions

@@ -93,6 +93,7 @@ class Interpreter {
       case Kind::Variable: return assign(step.result, argument(step, 0), active);
       case Kind::Assign: return assign(step.arguments[0], argument(step, 1), active);
       case Kind::Load: return load(step, active);
+      case Kind::AtomicAdd:
       case Kind::Store: return store(step, active);
       case Kind::For: return repeat_for(step, active);
       case Kind::While: return repeat_while(step, active);
@@ -162,9 +163,10 @@ class Interpreter {
 
   void store(const Instruction& step, const Threads& active) {
     const Register &index = argument(step, 0), &guard = guard_of(step), &value = argument(step, 2);
+    const auto write = step.kind == Kind::Store ? &Memory::store : &Memory::add_atomically;
     for (const int thread : active)
       if (guard[thread].bits != 0)
-        memory_.store(step.buffer, index[thread].bits + step.immediate, thread, value[thread]);
+        (memory_.*write)(step.buffer, index[thread].bits + step.immediate, thread, value[thread]);
   }
 
   void fetch(const Instruction& step, const Threads& active) {

@@ -70,6 +70,7 @@ Scalar Memory::load(int buffer, i64 entry, int thread) {
     if (cell.awaits_copy) fault(place, "while a copy to it is pending");
     if (place.buffer.space == Space::Local && cell.writes.empty()) fault(place, "which is uninitialised");
     forbid_race(place, cell.writes, "write");
+    forbid_race(place, cell.atomics, "sum");
     cell.reads.record(place.access);
   });
   return load_scalar(pointer_to(place.address), 0, place.buffer.type);
@@ -86,9 +87,22 @@ void Memory::store(int buffer, i64 entry, int thread, Scalar value) {
     if (cell.awaits_copy) fault(place, "while a copy to it is pending");
     forbid_race(place, cell.reads, "read");
     if (!harmless) forbid_race(place, cell.writes, "write");
+    forbid_race(place, cell.atomics, "sum");
     cell.writes.record(place.access);
   });
   store_scalar(target, 0, place.buffer.type, value);
+}
+
+void Memory::add_atomically(int buffer, i64 entry, int thread, Scalar value) {
+  const Place place = locate(buffer, entry, thread, "adds to");
+  for_each_cell(place, [&](Cell& cell) {
+    forbid_race(place, cell.reads, "read");
+    forbid_race(place, cell.writes, "write");
+    cell.atomics.record(place.access);
+  });
+  void* target = pointer_to(place.address);
+  const Type type = place.buffer.type;
+  store_scalar(target, 0, type, apply(Op::Add, type, load_scalar(target, 0, type), value));
 }
 
 void Memory::begin_copy(int buffer, i64 entry, int thread) {

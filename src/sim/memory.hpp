@@ -19,6 +19,7 @@ class Memory {
 
   Scalar load(int buffer, i64 entry, int thread);
   void store(int buffer, i64 entry, int thread, Scalar value);
+  void add_atomically(int buffer, i64 entry, int thread, Scalar value);
   /// An asynchronous store. Between the two, the entry may be neither read nor written.
   void begin_copy(int buffer, i64 entry, int thread);
   void finish_copy(int buffer, i64 entry, int thread, Scalar value);

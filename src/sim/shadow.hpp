@@ -51,6 +51,7 @@ class History {
 struct Cell {
   History reads;
   History writes;
+  History atomics;
   bool awaits_copy = false;
 };
 

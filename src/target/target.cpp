@@ -103,6 +103,7 @@ Target cuda(std::string_view architecture) {
           .shared_banks = 32,
           .parameter_bytes = 4096,
           .copies_asynchronously = capability >= 80,
+          .adds_atomically = capability >= 60,
           .atoms = atoms_of(capability),
           .local_bytes = shared_bytes(capability)};
 }
@@ -129,6 +130,7 @@ Target hip(std::string_view architecture) {
           .shared_banks = 32,
           .parameter_bytes = 4096,
           .scalar_table_bytes = 192,
+          .adds_atomically = true,
           .atoms = is_cdna ? std::vector<MmaAtom>{{16, 16, 4, true}} : std::vector<MmaAtom>{},
           .local_bytes = 64 * kib};
 }

@@ -46,6 +46,7 @@ struct Target {
   /// How much of a table a warp can hold in scalar registers; 0 where a constant bank serves instead.
   int scalar_table_bytes = 0;
   bool copies_asynchronously = false;  ///< from global to shared memory
+  bool adds_atomically = false;        ///< any number, to global memory
   /// The first has one row for each group of lanes. Any others differ from it in their rows alone.
   std::vector<MmaAtom> atoms;
 
