@@ -41,6 +41,41 @@ Axes trailing_axes(Tensor tensor, const Axes& points, i64 fewest, i64 most) {
              : points;
 }
 
+/// Whether the tensor reads or writes global memory at places that follow its last axis.
+bool runs_along_memory(Tensor tensor, const passes::Kernel& kernel) {
+  const Expr last = tensor->graph->axes(tensor->domain).back();
+  return kernel.destinations.contains(tensor) || std::ranges::any_of(reads_of(tensor), [&](Expr read) {
+           return kernel.sources.contains(read->tensor) && depends_on(read, last);
+         });
+}
+
+/// The lanes of a tensor that is no reduction, from those of the contractions around it. Each that lies
+/// otherwise costs a trip through local memory.
+Axes lanes_among_contractions(std::size_t number, const passes::Kernel& kernel,
+                              const std::vector<Axes>& lanes, const std::vector<AxisRoles>& roles,
+                              i64 per_element) {
+  const Tensor tensor = kernel.tensors[number];
+  const Axes& points = lanes[number];
+  Axes usual = trailing_axes(tensor, points, ceil_div(per_element, 3), per_element);
+  if (points.size() < 3) return usual;
+  const Axes along_slowest = without(points, Axes{points[points.size() - 3]});
+  std::set<Axes> neighbours;
+  for (std::size_t t = 0; t < lanes.size(); ++t) {
+    const Tensor other = kernel.tensors[t];
+    if (roles[t].reused.size() != 1 || roles[t].points != points) continue;
+    if (!has(operands_of(tensor), other) && !has(operands_of(other), tensor)) continue;
+    neighbours.insert(lanes[t]);
+  }
+  // An axis before the last three that no contraction mixes, such as that of a patch's elements, is in lanes.
+  const auto is_mixed = [&](const AxisRoles& other) { return has(other.reused, points.front()); };
+  if (points.size() > 3 && std::ranges::none_of(roles, is_mixed) &&
+      count_of(tensor, along_slowest) <= per_element)
+    usual = along_slowest;
+  const bool follows = neighbours.size() == 1 && !runs_along_memory(tensor, kernel) &&
+                       count_of(tensor, *neighbours.begin()) <= per_element;
+  return follows ? *neighbours.begin() : usual;
+}
+
 /// Weighs idle lanes against large blocks, in which more threads wait at each barrier.
 int elements_per_block(i64 lanes_per_element, bool has_barriers, int most_elements, const Target& target) {
   const i64 fewest_threads = has_barriers ? 2 * i64{target.warp_lanes} : usual_threads;
@@ -104,7 +139,7 @@ Schedule in_lines(const passes::Kernel& kernel, const Target& target, const Reci
   for (std::size_t t = 0; t < lanes.size(); ++t) {
     const Tensor tensor = kernel.tensors[t];
     if (is_reduction(tensor)) continue;
-    lanes[t] = reduces ? trailing_axes(tensor, lanes[t], ceil_div(per_element, 3), per_element)
+    lanes[t] = reduces ? lanes_among_contractions(t, kernel, lanes, roles, per_element)
                        : trailing_axes(tensor, lanes[t], target.warp_lanes, usual_threads);
     if (!reduces) per_element = std::max(per_element, std::min(count_of(tensor, lanes[t]), usual_threads));
   }
