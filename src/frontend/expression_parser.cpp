@@ -11,6 +11,7 @@ using Kind = Expression::Kind;
 
 std::optional<Op> reduction_named(std::string_view name) {
   if (name == "sum") return Op::Add;
+  if (name == "prod") return Op::Mul;
   if (name == "maximum") return Op::Max;
   if (name == "minimum") return Op::Min;
   return std::nullopt;

@@ -170,7 +170,7 @@ Value Elaborator::reduction(const Expression& expression, const Context& context
   Value result;
   with_indices(indices, false, context,
                [&](const Context& inner) { result = value_of(expression.operands.back(), inner); });
-  if (expression.combine == Op::Add) result = as_number(result);
+  if (expression.combine == Op::Add || expression.combine == Op::Mul) result = as_number(result);
 
   Exprs inner_variables;
   for (auto index = indices.rbegin(); index != indices.rend(); ++index) {

@@ -129,7 +129,7 @@ bool is_predefined(std::string_view name) {
 }
 
 std::vector<std::string_view> predefined_names() {
-  std::vector<std::string_view> names{"sum", "maximum", "minimum"};
+  std::vector<std::string_view> names{"sum", "prod", "maximum", "minimum"};
   names.insert(names.end(), special_functions.begin(), special_functions.end());
   for (const Constant& constant : constants) names.push_back(constant.name);
   for (auto op = static_cast<int>(Op::Sqrt); op <= static_cast<int>(Op::Fmod); ++op)

@@ -137,7 +137,7 @@ class Lowering {
   // Elements that read each other's entries go to one block, as a box. There are no sides if a stretch of a
   // row does as well.
   Exprs sides_of_brick() {
-    constexpr int longest_row = 32, block_rows = 8;
+    constexpr int longest_row = 64, block_rows = 4;
     const std::vector<std::size_t> axes = schedule::axes_of_far_neighbours(kernel_);
     const int row = std::gcd(schedule_.elements, longest_row), rows = schedule_.elements / row;
     if (axes.empty() || rows == 1 || has_local_arrays_ || schedule_.buffers > 0 || parts_ > 1) return {};
@@ -392,8 +392,10 @@ LoweredKernel lower(std::string name, const schedule::Schedule& schedule,
                     const schedule::Arrangement& arrangement, Environment& environment) {
   const passes::Kernel& kernel = schedule.kernel;
   // To cap the registers for more blocks than local memory has room for would only spill them.
-  const auto room = static_cast<int>(
-      std::max<i64>(environment.target.local_bytes / std::max<i64>(arrangement.local_bytes, 1), 1));
+  const auto room =
+      static_cast<int>(std::max<i64>(environment.target.local_bytes * environment.target.fullest_blocks /
+                                         std::max<i64>(arrangement.local_bytes, 1),
+                                     1));
   Function function{.name = std::move(name),
                     .threads = environment.target.is_gpu() ? schedule.lanes : 1,
                     .local_bytes = static_cast<int>(arrangement.local_bytes),

@@ -38,7 +38,7 @@ void order_scatters(graph::Program& program, const Target& target) {
   graph::Graph& graph = *program.graph;
   transform(program, [&](Tensor tensor, Tensor /*original*/) {
     if (tensor->kind != TensorNode::Kind::Scatter) return tensor;
-    if (is_false(volume(graph, tensor->domain))) return tensor->base;
+    if (is_false(volume(graph, tensor->domain)) || is_false(tensor->guard)) return tensor->base;
     if (!tensor->collides) return tensor;
     TensorNode scatter = *tensor.get();
     scatter.atomic = scatter.atomic && target.adds_atomically && scatter.combine == Op::Add;

@@ -5,6 +5,7 @@
 #include "passes/contraction.hpp"
 #include "passes/elimination_order.hpp"
 #include "passes/hoister.hpp"
+#include "support/lists.hpp"
 
 namespace ricci::passes {
 namespace {
@@ -16,6 +17,15 @@ constexpr std::size_t most_terms = 16;
 Exprs long_variables(Exprs variables) {
   std::erase_if(variables, is_short_variable);
   return variables;
+}
+
+bool is_few(Expr index) { return index->extent->range.within(1, most_components); }
+
+/// Whether indices that could each pass for components are the points of an element, too many for one lane.
+bool sums_small_element(const Exprs& indices, Expr body) {
+  const double points = local_points(indices);
+  return std::ranges::all_of(indices, is_few) && points > most_components * most_components &&
+         local_points(body->variables) <= most_components * points;
 }
 
 struct Term {
@@ -182,7 +192,7 @@ class Splitter {
       if (next == indices.end()) return indices.empty() ? body : reduce_long(combine, indices, body);
       const Expr index = *next;
       indices.erase(next);
-      const bool is_component = index->extent->range.within(1, most_components);
+      const bool is_component = is_few(index) && !sums_small_element(joined(indices, Exprs{index}), body);
       body =
           is_component ? unroll(combine, index, body) : within(indices).hoisted(nest(combine, {index}, body));
     }

@@ -69,7 +69,8 @@ Schedule choose_for_gpu(const passes::Kernel& original, const Target& target, co
     return kernel;
   };
   const Recipe recipe = completed(wishes, with_parts(original), target, most_elements);
-  passes::Kernel kernel = recipe.copies_inputs() ? with_input_copies(original) : original;
+  passes::Kernel kernel =
+      recipe.copies_inputs() ? with_input_copies(original, recipe.pipeline >= Recipe::Double) : original;
   kernel = with_parts(recipe.copies_outputs() ? with_output_copies(kernel) : kernel);
   const auto style = recipe.style == Recipe::Tiles                      ? in_tiles
                      : recipe.style == Recipe::Elements && has_elements ? by_elements

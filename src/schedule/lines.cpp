@@ -123,6 +123,9 @@ Schedule in_lines(const passes::Kernel& kernel, const Target& target, const Reci
   for (const Tensor tensor : kernel.tensors) {
     const AxisRoles& own = roles.emplace_back(AxisRoles::of(tensor, kernel));
     lanes.push_back(without(own.points, own.reused));
+    // A loop of varying length waits for memory at each turn, so a thread takes several points through it.
+    if (is_reduction(tensor) && !tensor->body->operands[0]->extent)
+      lanes.back() = trailing_axes(tensor, lanes.back(), target.warp_lanes, usual_threads);
     shares_coefficients |= loads_coefficients(tensor, own);
     if (lanes.back().empty() && !own.points.empty() &&
         extent_of(tensor, own.points.back()) > most_components) {

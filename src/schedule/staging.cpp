@@ -11,7 +11,17 @@ namespace {
 using passes::Kernel;
 using passes::local_points;
 
-std::set<Tensor> inputs_worth_copying(const Kernel& kernel) {
+/// Whether the points of an element are gathered through it.
+bool holds_subscripts(Tensor input, const Kernel& kernel) {
+  bool found = false;
+  for (const Tensor reader : kernel.tensors)
+    for (const Expr read : reads_of(reader))
+      graph::walk(read->operands,
+                  [&](Expr part) { found |= part->tensor == input && local_points(part->variables) > 1; });
+  return found;
+}
+
+std::set<Tensor> inputs_worth_copying(const Kernel& kernel, bool with_indices) {
   std::map<Tensor, double> entries_read;
   for (const Tensor reader : kernel.tensors)
     for (const Expr read : copies_in(reader, kernel) ? Exprs{} : reads_of(reader))
@@ -27,6 +37,7 @@ std::set<Tensor> inputs_worth_copying(const Kernel& kernel) {
     if (std::ranges::any_of(kernel.destinations, is_updated) ||
         2 * entries < local_points(input->graph->axes(input->shape)))
       continue;
+    if (!with_indices && holds_subscripts(input, kernel)) continue;
     const Tensor copy = passes::copy_of(input);
     if (!kernel.sources.contains(copy) && !kernel.destinations.contains(copy)) inputs.insert(input);
   }
@@ -44,9 +55,9 @@ bool copies_out(Tensor tensor, const Kernel& kernel) {
          kernel.destinations.contains(tensor);
 }
 
-Kernel with_input_copies(const Kernel& kernel) {
+Kernel with_input_copies(const Kernel& kernel, bool with_indices) {
   if (kernel.batch().empty() || kernel.sort_count || kernel.tensors[0]->collides) return kernel;
-  const std::set<Tensor> inputs = inputs_worth_copying(kernel);
+  const std::set<Tensor> inputs = inputs_worth_copying(kernel, with_indices);
   Kernel result = kernel;
   result.tensors.clear();
   result.destinations.clear();

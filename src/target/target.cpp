@@ -148,7 +148,8 @@ Target opencl() {
           .multiprocessor_blocks = 32,
           .shared_banks = 32,
           .parameter_bytes = 1024,
-          .local_bytes = 32 * kib};
+          .local_bytes = 32 * kib,
+          .fullest_blocks = 4};
 }
 
 Target simulator(std::string_view lanes) {

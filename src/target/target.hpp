@@ -52,6 +52,8 @@ struct Target {
 
   /// The most memory that one block may have to itself: shared memory on a GPU, scratch memory on a CPU.
   int local_bytes = 0;
+  /// How many blocks with that much fit a multiprocessor.
+  int fullest_blocks = 1;
 
   /// Whether the device has a BLAS; null where there is no device. Asking loads the library, which is slow.
   bool (*has_blas)() = nullptr;

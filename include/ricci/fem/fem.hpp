@@ -8,3 +8,4 @@
 #include "ricci/fem/helmholtz.hpp"
 #include "ricci/fem/mesh.hpp"
 #include "ricci/fem/vtu.hpp"
+#include "ricci/fem/solver.hpp"

@@ -1,0 +1,75 @@
+// Continuous functions on a mesh.
+//
+// A *vector* has one entry for each node of the space. A *field* has one for each node of each element, as in
+// Neko: [E,n,n,n], or [E,1,n,n] in two dimensions. Both are f64, and have a leading axis if there are several
+// components.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "ricci/fem/mesh.hpp"
+#include "ricci/kernel.hpp"
+
+namespace ricci::fem {
+
+struct Numbering;
+
+/// The Gauss-Lobatto nodes of a mesh, each numbered once, also across periodic boundaries. Copies share all.
+class Space {
+ public:
+  /// Throws if the elements do not fit together, or have more than 2^31 - 1 nodes.
+  Space(Mesh mesh, int order);
+
+  const Mesh& mesh() const { return *mesh_; }
+  int order() const;
+  /// The number of nodes.
+  std::int64_t size() const;
+  Shape field_shape() const;
+
+  /// The number of each node of each element: a field of i32 on the host.
+  Array nodes() const;
+  /// f64[3,N] on the host. A periodic node has one of its places.
+  Array coordinates() const;
+  /// The nodes of the facets that bear any of these labels, in increasing order.
+  std::vector<std::int32_t> boundary_nodes(std::span<const int> labels) const;
+
+  const Numbering& numbering() const { return *numbering_; }
+
+ private:
+  std::shared_ptr<const Mesh> mesh_;
+  std::shared_ptr<const Numbering> numbering_;
+};
+
+/// Moves values between fields and vectors on one device. The copies of a node are combined in a fixed order.
+class GatherScatter {
+ public:
+  enum class Combine : std::uint8_t { Add, Multiply, Min, Max };
+
+  GatherScatter(const Space& space, Device device);
+
+  /// Gives each copy of a node that node's entry.
+  void distribute(const View& vector, const View& field, const Stream& stream) const;
+  void distribute(const View& vector, const View& field) const {
+    distribute(vector, field, device_.stream());
+  }
+  /// Gives each node what its copies combine to.
+  void assemble(const View& field, const View& vector, Combine combine, const Stream& stream) const;
+  void assemble(const View& field, const View& vector, Combine combine = Combine::Add) const {
+    assemble(field, vector, combine, device_.stream());
+  }
+  /// Both in turn, in place, as Neko's gather-scatter does.
+  void operator()(const View& field, Combine combine, const Stream& stream) const;
+  void operator()(const View& field, Combine combine = Combine::Add) const {
+    (*this)(field, combine, device_.stream());
+  }
+
+ private:
+  struct Kernels;
+  Device device_;
+  std::shared_ptr<const Kernels> kernels_;
+};
+
+}  // namespace ricci::fem

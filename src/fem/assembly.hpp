@@ -1,0 +1,50 @@
+// An Operator's kernels and memory, which the solver takes apart in order to fuse its own work into them.
+#pragma once
+
+#include "ricci/fem/operator.hpp"
+#include "ricci/module.hpp"
+
+namespace ricci::fem {
+
+class Assembly {
+ public:
+  Assembly(Space space, Device device, const Form& form);
+
+  /// Leaves A u in `surfaces` and the inner nodes of w, or with `atomics` wholly in w. Both vectors have a
+  /// leading axis, and may be padded. `energies`, if wanted, has an entry for each element and component.
+  void apply_elements(const View& u, const View& w, const std::optional<View>& energies,
+                      const Stream& stream) const;
+  /// The whole of A u.
+  void apply(const View& u, const View& w, const Stream& stream) const;
+  Array diagonal() const;
+
+  /// Throws unless it is a vector of the operator's, and gives it a leading axis.
+  View checked(std::string_view name, const View& vector) const;
+  Shape shape() const { return components == 1 ? Shape{space.size()} : Shape{components, space.size()}; }
+
+  const Space space;
+  const Device device;
+  const int components;
+  const bool atomics, has_stiffness, has_mass;
+  Array surfaces;  ///< [components,Z], as Numbering::copies counts
+
+ private:
+  struct Class {
+    ElementKind kind;
+    std::vector<std::int32_t> elements;
+    Kernel kernel, kernel_with_energies;
+  };
+
+  View at_points(std::string_view name, const Coefficient& coefficient);
+  Kernel with_quadrature(const Kernel& kernel, ElementKind kind) const;
+
+  Geometry geometry_;
+  Matrix to_points_, to_depth_;
+  std::vector<Array> numbers_;  ///< what uniform coefficients are views of
+  View h1_, h2_;
+  Module module_ = standard("assembled");
+  std::vector<Class> classes_;
+  Kernel finish_;
+};
+
+}  // namespace ricci::fem

@@ -1,0 +1,26 @@
+#include "ricci/fem/operator.hpp"
+
+#include "fem/assembly.hpp"
+#include "runtime/overlap.hpp"
+#include "support/fail.hpp"
+
+namespace ricci::fem {
+
+Operator::Operator(const Space& space, Device device, const Form& form)
+    : assembly_(std::make_shared<const Assembly>(space, device, form)) {}
+
+const Space& Operator::space() const { return assembly_->space; }
+Device Operator::device() const { return assembly_->device; }
+Shape Operator::shape() const { return assembly_->shape(); }
+Array Operator::diagonal() const { return assembly_->diagonal(); }
+
+void Operator::apply(const View& u, const View& w, const Stream& stream) const {
+  const View input = assembly_->checked("u", u), output = assembly_->checked("w", w);
+  // Each kernel would refuse only what it touches itself, after the earlier ones have written.
+  if (runtime::may_overlap(input, output))
+    fail("u and w overlap, but an assembled operator cannot work in place");
+  if (w.is_read_only()) fail("w is read-only");
+  assembly_->apply(input, output, stream);
+}
+
+}  // namespace ricci::fem

@@ -1,0 +1,166 @@
+#include "ricci/fem/solver.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <map>
+
+#include "fem/assembly.hpp"
+#include "fem/numbering.hpp"
+#include "ricci/graph.hpp"
+#include "ricci/memory.hpp"
+#include "support/fail.hpp"
+
+namespace ricci::fem {
+
+class Solver::Iteration {
+ public:
+  Iteration(Operator matrix, std::span<const std::int32_t> held_nodes)
+      : is_singular(held_nodes.empty() && !matrix.assembly().has_mass), matrix_(std::move(matrix)) {
+    for (const std::int32_t node : held_nodes)
+      if (node < 0 || node >= size_) fail("node {} cannot be held: the space has {}", node, size_);
+    const Array least = cg_.kernel("invert")({{"diagonal", matrix_.diagonal()},
+                                              {"held", Array(device_, View(held_nodes))},
+                                              {"inverse", inverse_.slice(0, 0, size_)}});
+    if (!(number(least) > 0))
+      fail(
+          "conjugate gradients need a positive definite operator, but this one's diagonal is not positive "
+          "and finite");
+
+    // With atomics no block has anything left to gather.
+    const Numbering& numbering = matrix_.space().numbering();
+    std::vector<std::int32_t> starts = assembly_.atomics ? std::vector{0} : numbering.starts;
+    starts.resize(blocks_ + 1, starts.back());
+    descend_ = cg_.kernel("descend").bind(
+        {{"starts", View(starts)}, {"copies", numbering.copies.slice(0, 0, starts.back())}});
+  }
+
+  Convergence solve(const View& b, const View& u, const SolveOptions& options) {
+    if (!(options.tolerance >= 0) || options.most_iterations < 0)
+      fail("the tolerance and the number of iterations must not be negative");
+    const View given = assembly_.checked("b", b), solution = assembly_.checked("u", u);
+    const Array load = vector();
+    given.copy_to(unpadded(load));
+    solution.copy_to(unpadded(u_));
+    const Array mean = is_singular ? mean_of(load) : Array::zeros(device_, Type::F64, {assembly_.components});
+    const auto start_from = [&](const View& guess) {
+      assembly_.apply(guess, w_, device_.stream());
+      cg_.kernel("start")({{"inverse", in_blocks(inverse_)},
+                           {"b", in_blocks(load)},
+                           {"w", in_blocks(w_)},
+                           {"mean", mean},
+                           {"z", in_blocks(z_)},
+                           {"p", in_blocks(p_)},
+                           {"rz", rz_}});
+      return number(rz_);
+    };
+    cg_.kernel("keep_held")({{"inverse", inverse_}, {"u", u_}, {"held", p_}});
+    const double scale = start_from(p_), goal = scale * options.tolerance * options.tolerance;
+    // Then the nodes that are held make a solution, and no other guess could come close enough.
+    if (scale == 0) cg_.kernel("keep_held")({{"inverse", inverse_}, {"u", u_}, {"held", u_}});
+    double rz = start_from(u_);
+    View(&goal, {}).copy_to(goal_);
+
+    const auto state_after = [&](std::int64_t iterations) {
+      return Convergence{iterations, rz == 0 ? 0 : std::sqrt(rz / scale), rz <= goal && std::isfinite(rz)};
+    };
+    constexpr std::int64_t entries_between_reports = 1 << 27;
+    const std::int64_t stretch = std::clamp<std::int64_t>(entries_between_reports / u_.size(), 16, 512);
+    Convergence state = state_after(0);
+    while (rz > goal && state.iterations < options.most_iterations &&
+           (!options.progress || options.progress(state))) {
+      const std::int64_t done = run(std::min(stretch, options.most_iterations - state.iterations));
+      rz = number(rz_);
+      state = state_after(state.iterations + done);
+    }
+    if (is_singular) cg_.kernel("subtract")({{"mean", mean_of(u_)}, {"u", unpadded(u_)}});
+    unpadded(u_).copy_to(solution);
+    return state;
+  }
+
+  const bool is_singular;
+
+ private:
+  struct Loop {
+    TaskGraph graph;
+    Array turns;
+  };
+
+  static double number(const Array& scalar) { return scalar.to_vector<double>()[0]; }
+  Array scalar() const { return Array::zeros(device_, Type::F64, {}); }
+  Array vector() const {
+    return Array::zeros(device_, Type::F64, {assembly_.components, blocks_ * Numbering::block_nodes});
+  }
+  View unpadded(const View& padded) const { return padded.slice(1, 0, size_); }
+  Array mean_of(const View& padded) const { return cg_.kernel("means")({{"u", unpadded(padded)}}); }
+  View in_blocks(const View& padded) const {
+    constexpr std::int64_t R = Numbering::block_rows, S = Numbering::block_lines, T = Numbering::line_nodes;
+    return padded.reshape(padded.rank() == 1 ? Shape{blocks_, R, S, T}
+                                             : Shape{assembly_.components, blocks_, R, S, T});
+  }
+
+  /// Returns how many iterations there were.
+  std::int64_t run(std::int64_t most_iterations) {
+    if (!loops_.contains(most_iterations)) {
+      constexpr std::size_t most_kept = 4;
+      if (loops_.size() == most_kept) loops_.erase(loops_.begin());
+      const TaskGraph graph;
+      const Array turns =
+          graph.repeat_while(goes_on_, most_iterations, [&] { record(graph.stream(device_)); });
+      loops_.emplace(most_iterations, Loop{graph, turns});
+    }
+    const Loop& loop = loops_.at(most_iterations);
+    const bool yes = true;
+    View(&yes, {}).copy_to(goes_on_);
+    loop.graph.run();
+    return loop.turns.to_vector<std::int64_t>()[0];
+  }
+
+  void record(const Stream& stream) const {
+    const auto flat = [](const View& array) { return array.reshape({array.size()}); };
+    assembly_.apply_elements(p_, w_, energies_, stream);
+    cg_.kernel("step_length")(
+        {{"energies", flat(energies_)}, {"rz", rz_}, {"energy", energy_}, {"alpha", alpha_}}, stream);
+    descend_({{"M", assembly_.atomics ? 0 : matrix_.space().numbering().surface_nodes},
+              {"surfaces", assembly_.surfaces},
+              {"w", in_blocks(w_)},
+              {"inverse", in_blocks(inverse_)},
+              {"alpha", alpha_},
+              {"goal", goal_},
+              {"z", in_blocks(z_)},
+              {"rz", rz_},
+              {"goes_on", goes_on_}},
+             stream);
+    cg_.kernel("turn")({{"z", flat(z_)},
+                        {"rz", rz_},
+                        {"alpha", alpha_},
+                        {"energy", energy_},
+                        {"p", flat(p_)},
+                        {"u", flat(u_)}},
+                       stream);
+  }
+
+  Operator matrix_;
+  const Assembly& assembly_ = matrix_.assembly();
+  Device device_ = matrix_.device();
+  std::int64_t size_ = matrix_.space().size(),
+               blocks_ = (size_ + Numbering::block_nodes - 1) / Numbering::block_nodes;
+  Module cg_ = standard("cg");
+  Kernel descend_;
+  Array inverse_ = Array::zeros(device_, Type::F64, {blocks_ * Numbering::block_nodes});
+  Array u_ = vector(), z_ = vector(), p_ = vector(), w_ = vector();
+  Array energies_ = Array::zeros(device_, Type::F64, {matrix_.space().mesh().size(), assembly_.components});
+  Array rz_ = scalar(), energy_ = scalar(), alpha_ = scalar(), goal_ = scalar();
+  Array goes_on_ = Array::zeros(device_, Type::Bool, {});
+  std::map<std::int64_t, Loop> loops_;  ///< by their most turns
+};
+
+Solver::Solver(const Operator& matrix, std::span<const std::int32_t> held_nodes)
+    : iteration_(std::make_shared<Iteration>(matrix, held_nodes)) {}
+
+Convergence Solver::solve(const View& b, const View& u, const SolveOptions& options) const {
+  return iteration_->solve(b, u, options);
+}
+
+bool Solver::has_null_space() const { return iteration_->is_singular; }
+
+}  // namespace ricci::fem

@@ -1,0 +1,108 @@
+#include <omp.h>
+
+#include <numeric>
+
+#include "devices.hpp"
+#include "fem/common.hpp"
+#include "fem/shuffled.hpp"
+
+namespace ricci::fem {
+namespace {
+
+using testing::HasSubstr;
+constexpr std::array all_sides{1, 2, 3, 4, 5, 6};
+
+class ConjugateGradients : public test::DeviceTest {
+ protected:
+  Array image_of(const Operator& matrix, const Values& u) const {
+    Array b(device, Type::F64, matrix.shape());
+    matrix.apply(Array(device, View(u, matrix.shape())), b);
+    return b;
+  }
+
+  const Space space{shuffled(distorted_box({2, 2, 2}), 1), 2};
+};
+
+TEST_P(ConjugateGradients, RecoversAVectorFromItsImageAndItsBoundary) {
+  for (const auto& [components, atomics] : {std::pair{1, false}, {3, true}}) {
+    const Operator matrix(space, device, {.components = components, .atomics = atomics});
+    const auto held = space.boundary_nodes(std::array{1, 4});
+    const Values exact = random_values(components * space.size(), 1);
+    Values guess = random_values(components * space.size(), 2);
+    for (int c = 0; c < components; ++c)
+      for (const std::int32_t node : held) guess[c * space.size() + node] = exact[c * space.size() + node];
+    const Array b = image_of(matrix, exact), u(device, View(guess, matrix.shape()));
+    const Solver solver(matrix, held);
+    const Convergence result = solver.solve(b, u, {.tolerance = 1e-12});
+    EXPECT_TRUE(result.converged);
+    EXPECT_LE(result.residual, 1e-12);
+    EXPECT_THAT(u.to_vector<double>(), close_to(exact, 1e-10));
+    EXPECT_EQ(solver.solve(b, u).iterations, 0);
+  }
+}
+
+TEST_P(ConjugateGradients, IgnoresConstantsWhereNothingIsHeld) {
+  const Operator matrix(space, device);
+  Values exact = random_values(space.size(), 3), load = image_of(matrix, exact).to_vector<double>();
+  const double mean = std::accumulate(exact.begin(), exact.end(), 0.0) / static_cast<double>(space.size());
+  for (double& entry : exact) entry -= mean;
+  for (double& entry : load) entry += 0.25;
+  const Solver solver(matrix);
+  const Array u = Array::full(device, Type::F64, matrix.shape(), 7);
+  EXPECT_TRUE(solver.has_null_space());
+  EXPECT_TRUE(solver.solve(Array(device, View(load)), u, {.tolerance = 1e-12}).converged);
+  EXPECT_THAT(u.to_vector<double>(), close_to(exact, 1e-10));
+}
+
+TEST_P(ConjugateGradients, SaysWhenItHasNotConverged) {
+  const Operator matrix(space, device);
+  const Solver solver(matrix, space.boundary_nodes(all_sides));
+  Values load = random_values(space.size(), 4);
+  const Array u = Array::zeros(device, Type::F64, matrix.shape());
+  const Convergence cut_short = solver.solve(Array(device, View(load)), u, {.most_iterations = 3});
+  EXPECT_FALSE(cut_short.converged);
+  EXPECT_EQ(cut_short.iterations, 3);
+  EXPECT_GT(cut_short.residual, 1e-10);
+  EXPECT_FALSE(
+      solver.solve(Array(device, View(load)), u, {.progress = [](const Convergence&) { return false; }})
+          .converged);
+  load.back() = std::nan("");
+  EXPECT_FALSE(solver.solve(Array(device, View(load)), u).converged);
+}
+
+TEST_P(ConjugateGradients, SolvesAZeroLoadAtOnce) {
+  const Operator matrix(space, device);
+  const Array u = Array::zeros(device, Type::F64, matrix.shape()), b(device, u);
+  Array::full(device, Type::F64, {1}, 5).copy_to(u.slice(0, space.size() - 1, space.size()));
+  EXPECT_TRUE(Solver(matrix, space.boundary_nodes(all_sides)).solve(b, u).converged);
+  EXPECT_THAT(u.to_vector<double>(), testing::Each(0));
+}
+
+TEST_P(ConjugateGradients, RefusesWhatItCannotSolve) {
+  EXPECT_THAT(test::error_of([&] { Solver(Operator(space, device, {.h1 = -1.0})); }),
+              HasSubstr("positive definite"));
+  EXPECT_THAT(test::error_of([&] { Solver(Operator(space, device), std::array{125}); }),
+              HasSubstr("node 125 cannot be held"));
+}
+
+RICCI_TEST_ON(ConjugateGradients, test::compiled_devices());
+
+TEST(DefaultSolve, GivesTheSameBitsOnEveryRunAndThreadCount) {
+  const Space space(distorted_box({24, 24, 20}), 2);
+  const Values load = random_values(space.size(), 5);
+  const int usual = omp_get_max_threads();
+  for (const Device device : {Device("cpu"), Device::best()}) {
+    const Solver solver(Operator(space, device), space.boundary_nodes(all_sides));
+    Values first;
+    for (const int threads : {1, 2, 3, usual}) {
+      omp_set_num_threads(threads);
+      const Array u = Array::zeros(device, Type::F64, {space.size()});
+      solver.solve(Array(device, View(load)), u, {.most_iterations = 20});
+      if (first.empty()) first = u.to_vector<double>();
+      EXPECT_TRUE(u.to_vector<double>() == first) << threads << " threads on " << device.target();
+    }
+  }
+}
+
+}  // namespace
+}  // namespace ricci::fem
