@@ -28,7 +28,8 @@ class Lazy {
   /// A number takes the type of the array that it meets, as Python's do in NumPy.
   Lazy(std::floating_point auto number) : Lazy(weak(static_cast<double>(number))) {}
   template <std::integral Whole>
-  requires(!std::same_as<Whole, bool>) Lazy(Whole number) : Lazy(weak(static_cast<std::int64_t>(number))) {}
+  requires(!std::same_as<Whole, bool>) Lazy(Whole number)
+      : Lazy(whole(static_cast<std::int64_t>(number), std::unsigned_integral<Whole>)) {}
   explicit Lazy(std::shared_ptr<const lazy::Node> node) : node_(std::move(node)) {}
 
   Type type() const;
@@ -54,6 +55,7 @@ class Lazy {
   const std::shared_ptr<const lazy::Node>& node() const { return node_; }
 
  private:
+  static Lazy whole(std::int64_t number, bool is_unsigned);
   static Lazy weak(std::variant<double, std::int64_t> number);
 
   std::shared_ptr<const lazy::Node> node_;

@@ -55,6 +55,8 @@ Array mirror(const View& original, Space space);
 Array mirror(const View& original);
 /// A view of an Array, such as a slice, that shares in its ownership.
 Array subview(const View& part);
+/// False only if the two share no entry.
+bool may_share_memory(const View& a, const View& b);
 
 /// Copies between any layouts and devices, in the order of the stream.
 void deep_copy(const View& destination, const View& source, const Stream& stream);

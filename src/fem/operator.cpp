@@ -1,7 +1,7 @@
 #include "ricci/fem/operator.hpp"
 
 #include "fem/assembly.hpp"
-#include "runtime/overlap.hpp"
+#include "ricci/memory.hpp"
 #include "support/fail.hpp"
 
 namespace ricci::fem {
@@ -17,7 +17,7 @@ Array Operator::diagonal() const { return assembly_->diagonal(); }
 void Operator::apply(const View& u, const View& w, const Stream& stream) const {
   const View input = assembly_->checked("u", u), output = assembly_->checked("w", w);
   // Each kernel would refuse only what it touches itself, after the earlier ones have written.
-  if (runtime::may_overlap(input, output))
+  if (may_share_memory(input, output))
     fail("u and w overlap, but an assembled operator cannot work in place");
   if (w.is_read_only()) fail("w is read-only");
   assembly_->apply(input, output, stream);

@@ -175,6 +175,12 @@ using lazy::Node;
 Lazy::Lazy(const Array& array) : Lazy(lazy::borrowed(array, std::make_shared<Array>(array))) {}
 Lazy::Lazy(const View& view) : Lazy(lazy::borrowed(view, nullptr)) {}
 
+Lazy Lazy::whole(std::int64_t number, bool is_unsigned) {
+  if (is_unsigned && number < 0)
+    fail("{} is too large for a plain number: put it in an array of u64", static_cast<std::uint64_t>(number));
+  return weak(number);
+}
+
 Lazy Lazy::weak(std::variant<double, std::int64_t> number) {
   const Type type = std::holds_alternative<double>(number) ? Type::F64 : Type::I64;
   return lazy::make({.kind = Node::Kind::Number, .type = type, .is_weak = true, .number = number});

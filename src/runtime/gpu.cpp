@@ -222,7 +222,7 @@ class GpuBackend final : public Backend {
 
   Pool make_pool(std::function<Memory(std::size_t)> allocate) {
     constexpr i64 share_of_memory = 32;
-    return {std::move(allocate), [this] { context_.try_call(driver_.synchronise_context); },
+    return {std::move(allocate), [this] { return context_.try_call(driver_.synchronise_context) == 0; },
             memory_bytes() / share_of_memory};
   }
 

@@ -32,15 +32,17 @@ Memory Pool::reuse(i64 bytes) {
     if (count == 0 || (count < blocks_per_wait && kept_bytes_ + bytes <= limit_ / 2)) return nullptr;
     Blocks waited_for = std::exchange(released_, {});
     lock.unlock();
-    wait_();
+    const bool is_idle = wait_();
     lock.lock();
-    ready_.merge(waited_for);
+    (is_idle ? ready_ : released_).merge(waited_for);
+    if (!is_idle) return nullptr;
   }
   kept_bytes_ -= bytes;
   return std::move(ready_.extract(bytes).mapped());
 }
 
 void Pool::release(Memory block, i64 bytes) {
+  if (bytes > limit_) return void(wait_());
   std::unique_lock lock(mutex_);
   released_.emplace(bytes, std::move(block));
   kept_bytes_ += bytes;

@@ -12,8 +12,9 @@ namespace ricci::runtime {
 /// handed out again only after a wait for the whole device, and one such wait serves many blocks.
 class Pool {
  public:
-  /// `allocate` throws an Error if there is no room. The pool keeps up to `limit` bytes that nobody uses.
-  Pool(std::function<Memory(std::size_t)> allocate, std::function<void()> wait, i64 limit)
+  /// `allocate` throws an Error if there is no room, and `wait` says whether it could. The pool keeps up to
+  /// `limit` bytes that nobody uses.
+  Pool(std::function<Memory(std::size_t)> allocate, std::function<bool()> wait, i64 limit)
       : allocate_(std::move(allocate)), wait_(std::move(wait)), limit_(limit) {}
 
   Memory allocate(i64 bytes);
@@ -27,7 +28,7 @@ class Pool {
   void release(Memory block, i64 bytes);
 
   std::function<Memory(std::size_t)> allocate_;
-  std::function<void()> wait_;
+  std::function<bool()> wait_;
   i64 limit_;
   std::mutex mutex_;
   Blocks released_;  ///< since the last wait

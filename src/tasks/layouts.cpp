@@ -70,6 +70,8 @@ Array mirror(const View& original, Space space) {
 
 Array mirror(const View& original) { return mirror(original, Space::pinned(original.device())); }
 
+bool may_share_memory(const View& a, const View& b) { return runtime::may_overlap(a, b); }
+
 Array subview(const View& part) {
   auto owners = std::make_shared<std::vector<runtime::Memory>>();
   if (part.size() > 0)

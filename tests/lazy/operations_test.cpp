@@ -29,6 +29,7 @@ TEST(LazyArrays, BroadcastAndPromoteAsNumPyDoes) {
   EXPECT_THAT(values((row > 0) + (row > 1)), ElementsAre(0, 1, 1));
   EXPECT_THAT(values(pow(arange(4) - 1, 3)), ElementsAre(-1, 0, 1, 8));
   EXPECT_THAT(values(where(row > 0, 1 / row, -INFINITY)), ElementsAre(-INFINITY, 1, 0.5));
+  EXPECT_REFUSED(row + (std::uint64_t{1} << 63), "9223372036854775808 is too large");
   EXPECT_REFUSED(row + counting({2}), "the shapes [3] and [2] do not broadcast");
   EXPECT_REFUSED(column.astype(Type::U32) + -1, "-1 does not fit u32");
   EXPECT_REFUSED(-(row > 0), "takes no bools");

@@ -19,9 +19,10 @@ class Pooling : public testing::Test {
               std::free(block);
             }};
   }
-  void wait() {
+  bool wait() {
     ++waits;
-    busy.clear();
+    if (can_wait) busy.clear();
+    return can_wait;
   }
   /// Leaves work queued on a block, and releases it.
   void use(i64 bytes) {
@@ -37,8 +38,9 @@ class Pooling : public testing::Test {
   std::size_t in_use = 0;
   int allocations = 0;
   int waits = 0;
+  bool can_wait = true;
   std::set<void*> busy;
-  Pool pool{[this](std::size_t bytes) { return take(bytes); }, [this] { wait(); }, 10'000};
+  Pool pool{[this](std::size_t bytes) { return take(bytes); }, [this] { return wait(); }, 10'000};
 };
 
 TEST_F(Pooling, RepeatedRequestsRarelyAllocateOrWait) {
@@ -51,6 +53,13 @@ TEST_F(Pooling, RepeatedRequestsRarelyAllocateOrWait) {
 TEST_F(Pooling, LargeBlocksAreReusedWithinTheLimit) {
   for (int turn = 0; turn < 100; ++turn) use(4000);
   EXPECT_EQ(allocations, 1);
+}
+
+TEST_F(Pooling, ReusesNothingThatItCouldNotWaitFor) {
+  can_wait = false;
+  for (int turn = 0; turn < 100; ++turn) use(8);
+  EXPECT_EQ(allocations, 100);
+  can_wait = true;
 }
 
 TEST_F(Pooling, KeepsNoMoreThanItsLimit) {
