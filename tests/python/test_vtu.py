@@ -1,5 +1,6 @@
 """VTK itself reads what write_vtu writes, and finds the same polynomials between the nodes."""
 
+import subprocess
 from pathlib import Path
 from typing import Any
 
@@ -75,3 +76,10 @@ def test_names_stay_text_and_arrays_may_lie_anyhow(tmp_path: Path) -> None:
     assert_array_equal(convert.vtk_to_numpy(grid.GetPoints().GetData()), nodes.reshape(3, -1).T)
     for key, values in zip(fields, [u, u[::-1], u], strict=True):
         assert_array_equal(field(grid, key), values.ravel())
+
+
+def test_the_command_writes_a_mesh(tmp_path: Path) -> None:
+    command = Path(ricci.__file__).parent / "bin" / "ricci"
+    subprocess.run([command, "mesh", "box:3x2", "--order", "4", "--out", tmp_path / "a.vtu"], check=True)
+    grid = read(tmp_path / "a.vtu")
+    assert (grid.GetNumberOfPoints(), grid.GetBounds()) == (6 * 25, (0, 1, 0, 1, 0, 0))
