@@ -3,6 +3,7 @@
 #include <nlohmann/json.hpp>
 
 #include "bench/ax_suite.hpp"
+#include "bench/ceed_suite.hpp"
 #include "bench/dg_suite.hpp"
 #include "bench/einsum_suite.hpp"
 #include "bench/solver_suite.hpp"
@@ -52,9 +53,9 @@ nlohmann::ordered_json to_json(const bench::Record& record, Device device, const
 
 void run_suite(BenchSettings settings) {
   const bool is_ax = settings.suite == "ax", is_dg = settings.suite == "dg",
-             is_solvers = settings.suite == "solvers";
-  if (!is_ax && !is_dg && !is_solvers && settings.suite != "einsum")
-    fail("there is no suite {}; there are ax, dg, einsum and solvers", settings.suite);
+             is_solvers = settings.suite == "solvers", is_ceed = settings.suite == "ceed";
+  if (!is_ax && !is_dg && !is_solvers && !is_ceed && settings.suite != "einsum")
+    fail("there is no suite {}; there are ax, ceed, dg, einsum and solvers", settings.suite);
   if (!is_solvers && !settings.folder.empty()) fail("only the suite solvers takes --save");
   if (settings.points < 0) fail("--points must be positive, not {}", settings.points);
   if (!is_ax && !settings.mesh.empty()) fail("only the suite ax takes --mesh");
@@ -68,6 +69,7 @@ void run_suite(BenchSettings settings) {
   fmt::print(stderr, "Compiling for {}\n", device.target());
   const auto jobs = is_ax        ? bench::ax_suite(harness, settings.selection, mesh)
                     : is_dg      ? bench::dg_suite(harness, settings.selection)
+                    : is_ceed    ? bench::ceed_suite(harness, settings.selection)
                     : is_solvers ? bench::solver_suite(harness, settings.selection, settings.folder)
                                  : bench::einsum_suite(harness, settings.selection);
   const Limits limits = timing::measure_limits(harness);
@@ -94,7 +96,7 @@ Command bench_command() {
   const auto settings = std::make_shared<BenchSettings>();
   return {"bench",
           "Time a suite of kernels against the bounds of the device",
-          {{"SUITE", "ax, dg, einsum or solvers", &settings->suite, true},
+          {{"SUITE", "ax, ceed, dg, einsum or solvers", &settings->suite, true},
            {"--mesh", mesh_help, &settings->mesh},
            {"--save", "A folder for the arrays and the source of each solver", &settings->folder},
            {"--order", "A polynomial order or degree; may be repeated", &settings->selection.orders},

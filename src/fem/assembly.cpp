@@ -62,13 +62,13 @@ Assembly::Assembly(Space its_space, Device its_device, const Form& form)
       h1_(at_points("h1", form.h1)),
       h2_(at_points("h2", form.h2)) {
   const Numbering& numbering = space.numbering();
-  Kernel apply = module_.kernel("apply").bind({{"collocated", form.gauss_points == 0 ? 1 : 0},
-                                               {"atomics", atomics ? 1 : 0},
-                                               {"B", to_points_.view()},
-                                               {"depth_B", to_depth_.view()},
-                                               {"D", geometry_.quadrature.derivative.view()},
-                                               {"depth_D", geometry_.depth.derivative.view()}});
-  if (!form.recipe.empty()) apply = apply.with_recipe(form.recipe);
+  const Kernel apply = module_.kernel("apply").bind({{"collocated", form.gauss_points == 0 ? 1 : 0},
+                                                     {"atomics", atomics ? 1 : 0},
+                                                     {"B", to_points_.view()},
+                                                     {"depth_B", to_depth_.view()},
+                                                     {"D", geometry_.quadrature.derivative.view()},
+                                                     {"depth_D", geometry_.depth.derivative.view()}});
+
   for (const ElementKind kind : element_kinds) {
     std::vector<std::int32_t> elements = elements_on(device, geometry_, kind), positions;
     if (elements.empty()) continue;
@@ -123,8 +123,8 @@ View Assembly::checked(std::string_view name, const View& vector) const {
   return components == 1 ? vector.broadcast({1, space.size()}) : vector;
 }
 
-void Assembly::apply_elements(const View& u, const View& w, const std::optional<View>& energies,
-                              const Stream& stream) const {
+void Assembly::for_each_call(const View& u, const View& w, const std::optional<View>& energies,
+                             const std::function<void(const Kernel&, Arguments)>& visit) const {
   const Numbering& numbering = space.numbering();
   const std::int64_t elements = space.mesh().size();
   const auto by_element = [&](const View& vector, std::int64_t rows, std::int64_t each, std::int64_t step) {
@@ -134,21 +134,45 @@ void Assembly::apply_elements(const View& u, const View& w, const std::optional<
   const View shared = w.slice(1, 0, numbering.surface_nodes),
              inner = by_element(w.slice(1, numbering.surface_nodes, numbering.size), elements,
                                 numbering.inner_each(), w.strides()[1]);
-  if (atomics) finish_({{"w", shared}}, stream);
+
   for (std::int64_t first = 0; const Class& group : classes_) {
     const std::int64_t count = std::ssize(group.elements);
-    (energies ? group.kernel_with_energies : group.kernel)(
-        {{"h1", h1_},
-         {"h2", h2_},
-         {"u", u},
-         {"inner", inner},
-         {"surfaces", by_element(surfaces, atomics ? 0 : elements + 1, numbering.surface_each(), 1)},
-         {"shared", shared},
-         {"energies", energies ? energies->slice(0, first, first + count)
-                               : View(nullptr, Type::F64, {0, components}).on(device)}},
-        stream);
+    visit(energies ? group.kernel_with_energies : group.kernel,
+          {{"h1", h1_},
+           {"h2", h2_},
+           {"u", u},
+           {"inner", inner},
+           {"surfaces", by_element(surfaces, atomics ? 0 : elements + 1, numbering.surface_each(), 1)},
+           {"shared", shared},
+           {"energies", energies ? energies->slice(0, first, first + count)
+                                 : View(nullptr, Type::F64, {0, components}).on(device)}});
     first += count;
   }
+}
+
+void Assembly::apply_elements(const View& u, const View& w, const std::optional<View>& energies,
+                              const Stream& stream) const {
+  if (atomics) finish_({{"w", w.slice(1, 0, space.numbering().surface_nodes)}}, stream);
+  for_each_call(u, w, energies,
+                [&](const Kernel& kernel, Arguments arguments) { kernel(arguments, stream); });
+}
+
+Assembly Assembly::with_recipe(std::string_view recipe) const {
+  Assembly other = *this;
+  for (Class& group : other.classes_)
+    for (Kernel* kernel : {&group.kernel, &group.kernel_with_energies}) *kernel = kernel->with_recipe(recipe);
+  return other;
+}
+
+std::vector<TuneReport> Assembly::tune(const TuneOptions& options) const {
+  const Array u = Array::full(device, Type::F64, {components, space.size()}, 1), w(device, u),
+              energies = Array::zeros(device, Type::F64, {space.mesh().size(), components});
+  std::vector<TuneReport> reports;
+  for (const std::optional<View>& wanted : {std::optional<View>(), std::optional<View>(energies)})
+    for_each_call(u, w, wanted, [&](const Kernel& kernel, Arguments arguments) {
+      reports.push_back(kernel.tune(arguments, device, options));
+    });
+  return reports;
 }
 
 void Assembly::apply(const View& u, const View& w, const Stream& stream) const {

@@ -1,6 +1,9 @@
 // An Operator's kernels and memory, which the solver takes apart in order to fuse its own work into them.
 #pragma once
 
+#include <functional>
+#include <optional>
+
 #include "ricci/fem/operator.hpp"
 #include "ricci/module.hpp"
 
@@ -17,6 +20,8 @@ class Assembly {
   /// The whole of A u.
   void apply(const View& u, const View& w, const Stream& stream) const;
   Array diagonal() const;
+  Assembly with_recipe(std::string_view recipe) const;
+  std::vector<TuneReport> tune(const TuneOptions& options) const;
 
   /// Throws unless it is a vector of the operator's, and gives it a leading axis.
   View checked(std::string_view name, const View& vector) const;
@@ -35,6 +40,8 @@ class Assembly {
     Kernel kernel, kernel_with_energies;
   };
 
+  void for_each_call(const View& u, const View& w, const std::optional<View>& energies,
+                     const std::function<void(const Kernel&, Arguments)>& visit) const;
   View at_points(std::string_view name, const Coefficient& coefficient);
   Kernel with_quadrature(const Kernel& kernel, ElementKind kind) const;
 

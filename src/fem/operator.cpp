@@ -14,6 +14,14 @@ Device Operator::device() const { return assembly_->device; }
 Shape Operator::shape() const { return assembly_->shape(); }
 Array Operator::diagonal() const { return assembly_->diagonal(); }
 
+Operator Operator::with_recipe(std::string_view recipe) const {
+  Operator other = *this;
+  other.assembly_ = std::make_shared<const Assembly>(assembly_->with_recipe(recipe));
+  return other;
+}
+
+std::vector<TuneReport> Operator::tune(const TuneOptions& options) const { return assembly_->tune(options); }
+
 void Operator::apply(const View& u, const View& w, const Stream& stream) const {
   const View input = assembly_->checked("u", u), output = assembly_->checked("w", w);
   // Each kernel would refuse only what it touches itself, after the earlier ones have written.

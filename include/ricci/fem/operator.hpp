@@ -2,8 +2,7 @@
 #pragma once
 
 #include <memory>
-#include <optional>
-#include <string>
+#include <string_view>
 
 #include "ricci/fem/helmholtz.hpp"
 #include "ricci/fem/space.hpp"
@@ -23,8 +22,6 @@ struct Form {
   int gauss_points = 0;
   /// Lets a GPU add up shared nodes in any order, so that the last bits differ from run to run.
   bool atomics = false;
-  /// For the kernels on elements, as Kernel::with_recipe takes it.
-  std::string recipe;
 };
 
 /// The matrix of a Form, which is never stored. It has no boundary conditions: see Solver. Copies share their
@@ -45,6 +42,12 @@ class Operator {
   /// f64[N], the same for each component: the sum of the elements' diagonals. That is A's own unless an
   /// element is its own periodic neighbour.
   Array diagonal() const;
+
+  /// With the kernels on elements scheduled as by Kernel::with_recipe.
+  Operator with_recipe(std::string_view recipe) const;
+  /// Tunes those kernels, each within the budget: two for each kind of geometry, for apply() and for a
+  /// Solver.
+  std::vector<TuneReport> tune(const TuneOptions& options = {}) const;
 
   const Assembly& assembly() const { return *assembly_; }
 
