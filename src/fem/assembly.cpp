@@ -81,8 +81,7 @@ Assembly::Assembly(Space its_space, Device its_device, const Form& form)
                                      {"elements", View(elements)},
                                      {"positions", View(positions)},
                                      {"node", rows_of(numbering.nodes, elements)}});
-    classes_.push_back(
-        {kind, elements, kernel.bind({{"with_energies", 0}}), kernel.bind({{"with_energies", 1}})});
+    classes_.push_back({kind, elements, kernel.bind({{"iterates", 0}}), kernel.bind({{"iterates", 1}})});
   }
   // The row after the last element's stays 0.
   surfaces = Array::zeros(device, Type::F64,
@@ -123,7 +122,7 @@ View Assembly::checked(std::string_view name, const View& vector) const {
   return components == 1 ? vector.broadcast({1, space.size()}) : vector;
 }
 
-void Assembly::for_each_call(const View& u, const View& w, const std::optional<View>& energies,
+void Assembly::for_each_call(const View& u, const View& w, const std::optional<Direction>& direction,
                              const std::function<void(const Kernel&, Arguments)>& visit) const {
   const Numbering& numbering = space.numbering();
   const std::int64_t elements = space.mesh().size();
@@ -137,38 +136,41 @@ void Assembly::for_each_call(const View& u, const View& w, const std::optional<V
 
   for (std::int64_t first = 0; const Class& group : classes_) {
     const std::int64_t count = std::ssize(group.elements);
-    visit(energies ? group.kernel_with_energies : group.kernel,
+    visit(direction ? group.iterating : group.kernel,
           {{"h1", h1_},
            {"h2", h2_},
            {"u", u},
            {"inner", inner},
            {"surfaces", by_element(surfaces, atomics ? 0 : elements + 1, numbering.surface_each(), 1)},
            {"shared", shared},
-           {"energies", energies ? energies->slice(0, first, first + count)
-                                 : View(nullptr, Type::F64, {0, components}).on(device)}});
+           {"beta", direction ? direction->beta : zero_},
+           {"previous", direction ? direction->previous : u},
+           {"energies", direction ? direction->energies.slice(0, first, first + count)
+                                  : View(nullptr, Type::F64, {0, components}).on(device)}});
     first += count;
   }
 }
 
-void Assembly::apply_elements(const View& u, const View& w, const std::optional<View>& energies,
+void Assembly::apply_elements(const View& u, const View& w, const std::optional<Direction>& direction,
                               const Stream& stream) const {
   if (atomics) finish_({{"w", w.slice(1, 0, space.numbering().surface_nodes)}}, stream);
-  for_each_call(u, w, energies,
+  for_each_call(u, w, direction,
                 [&](const Kernel& kernel, Arguments arguments) { kernel(arguments, stream); });
 }
 
 Assembly Assembly::with_recipe(std::string_view recipe) const {
   Assembly other = *this;
   for (Class& group : other.classes_)
-    for (Kernel* kernel : {&group.kernel, &group.kernel_with_energies}) *kernel = kernel->with_recipe(recipe);
+    for (Kernel* kernel : {&group.kernel, &group.iterating}) *kernel = kernel->with_recipe(recipe);
   return other;
 }
 
 std::vector<TuneReport> Assembly::tune(const TuneOptions& options) const {
   const Array u = Array::full(device, Type::F64, {components, space.size()}, 1), w(device, u),
+              previous(device, u),
               energies = Array::zeros(device, Type::F64, {space.mesh().size(), components});
   std::vector<TuneReport> reports;
-  for (const std::optional<View>& wanted : {std::optional<View>(), std::optional<View>(energies)})
+  for (const auto& wanted : {std::optional<Direction>(), std::optional(Direction{zero_, previous, energies})})
     for_each_call(u, w, wanted, [&](const Kernel& kernel, Arguments arguments) {
       reports.push_back(kernel.tune(arguments, device, options));
     });

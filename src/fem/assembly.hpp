@@ -13,9 +13,14 @@ class Assembly {
  public:
   Assembly(Space space, Device device, const Form& form);
 
-  /// Leaves A u in `surfaces` and the inner nodes of w, or with `atomics` wholly in w. Both vectors have a
-  /// leading axis, and may be padded. `energies`, if wanted, has an entry for each element and component.
-  void apply_elements(const View& u, const View& w, const std::optional<View>& energies,
+  /// What conjugate gradients add to the elements' work: u stands for u + beta * previous, and `energies`,
+  /// with an entry for each element and component, add up to its product with the result.
+  struct Direction {
+    View beta, previous, energies;
+  };
+  /// Leaves A u in `surfaces` and the inner nodes of w, or with `atomics` wholly in w. The vectors have a
+  /// leading axis, and may be padded.
+  void apply_elements(const View& u, const View& w, const std::optional<Direction>& direction,
                       const Stream& stream) const;
   /// The whole of A u.
   void apply(const View& u, const View& w, const Stream& stream) const;
@@ -37,10 +42,10 @@ class Assembly {
   struct Class {
     ElementKind kind;
     std::vector<std::int32_t> elements;
-    Kernel kernel, kernel_with_energies;
+    Kernel kernel, iterating;
   };
 
-  void for_each_call(const View& u, const View& w, const std::optional<View>& energies,
+  void for_each_call(const View& u, const View& w, const std::optional<Direction>& direction,
                      const std::function<void(const Kernel&, Arguments)>& visit) const;
   View at_points(std::string_view name, const Coefficient& coefficient);
   Kernel with_quadrature(const Kernel& kernel, ElementKind kind) const;
@@ -49,6 +54,7 @@ class Assembly {
   Matrix to_points_, to_depth_;
   std::vector<Array> numbers_;  ///< what uniform coefficients are views of
   View h1_, h2_;
+  Array zero_ = Array::zeros(device, Type::F64, {});
   Module module_ = standard("assembled");
   std::vector<Class> classes_;
   Kernel finish_;

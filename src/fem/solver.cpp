@@ -49,7 +49,6 @@ class Solver::Iteration {
                            {"w", in_blocks(w_)},
                            {"mean", mean},
                            {"z", in_blocks(z_)},
-                           {"p", in_blocks(p_)},
                            {"rz", rz_}});
       return number(rz_);
     };
@@ -59,6 +58,8 @@ class Solver::Iteration {
     if (scale == 0) cg_.kernel("keep_held")({{"inverse", inverse_}, {"u", u_}, {"held", u_}});
     double rz = start_from(u_);
     View(&goal, {}).copy_to(goal_);
+    for (const Array* start : {&p_, &beta_, &owed_})
+      deep_copy(*start, zero_.broadcast(start->shape()), device_.stream());
 
     const auto state_after = [&](std::int64_t iterations) {
       return Convergence{iterations, rz == 0 ? 0 : std::sqrt(rz / scale), rz <= goal && std::isfinite(rz)};
@@ -72,6 +73,7 @@ class Solver::Iteration {
       rz = number(rz_);
       state = state_after(state.iterations + done);
     }
+    cg_.kernel("settle")({{"owed", owed_}, {"p", flat(p_)}, {"u", flat(u_)}});
     if (is_singular) cg_.kernel("subtract")({{"mean", mean_of(u_)}, {"u", unpadded(u_)}});
     unpadded(u_).copy_to(solution);
     return state;
@@ -86,6 +88,7 @@ class Solver::Iteration {
   };
 
   static double number(const Array& scalar) { return scalar.to_vector<double>()[0]; }
+  static View flat(const View& array) { return array.reshape({array.size()}); }
   Array scalar() const { return Array::zeros(device_, Type::F64, {}); }
   Array vector() const {
     return Array::zeros(device_, Type::F64, {assembly_.components, blocks_ * Numbering::block_nodes});
@@ -116,8 +119,7 @@ class Solver::Iteration {
   }
 
   void record(const Stream& stream) const {
-    const auto flat = [](const View& array) { return array.reshape({array.size()}); };
-    assembly_.apply_elements(p_, w_, energies_, stream);
+    assembly_.apply_elements(z_, w_, Assembly::Direction{beta_, p_, energies_}, stream);
     cg_.kernel("step_length")(
         {{"energies", flat(energies_)}, {"rz", rz_}, {"energy", energy_}, {"alpha", alpha_}}, stream);
     descend_({{"M", assembly_.atomics ? 0 : matrix_.space().numbering().surface_nodes},
@@ -125,18 +127,16 @@ class Solver::Iteration {
               {"w", in_blocks(w_)},
               {"inverse", in_blocks(inverse_)},
               {"alpha", alpha_},
+              {"energy", energy_},
               {"goal", goal_},
+              {"p", in_blocks(p_)},
+              {"u", in_blocks(u_)},
+              {"beta", beta_},
+              {"owed", owed_},
               {"z", in_blocks(z_)},
               {"rz", rz_},
               {"goes_on", goes_on_}},
              stream);
-    cg_.kernel("turn")({{"z", flat(z_)},
-                        {"rz", rz_},
-                        {"alpha", alpha_},
-                        {"energy", energy_},
-                        {"p", flat(p_)},
-                        {"u", flat(u_)}},
-                       stream);
   }
 
   Operator matrix_;
@@ -149,7 +149,8 @@ class Solver::Iteration {
   Array inverse_ = Array::zeros(device_, Type::F64, {blocks_ * Numbering::block_nodes});
   Array u_ = vector(), z_ = vector(), p_ = vector(), w_ = vector();
   Array energies_ = Array::zeros(device_, Type::F64, {matrix_.space().mesh().size(), assembly_.components});
-  Array rz_ = scalar(), energy_ = scalar(), alpha_ = scalar(), goal_ = scalar();
+  Array rz_ = scalar(), energy_ = scalar(), alpha_ = scalar(), goal_ = scalar(), beta_ = scalar(),
+        owed_ = scalar(), zero_ = scalar();
   Array goes_on_ = Array::zeros(device_, Type::Bool, {});
   std::map<std::int64_t, Loop> loops_;  ///< by their most turns
 };

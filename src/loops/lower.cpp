@@ -9,6 +9,7 @@
 #include "graph/linear.hpp"
 #include "graph/program.hpp"
 #include "loops/chain_sums.hpp"
+#include "loops/delay_reports.hpp"
 #include "loops/invariants.hpp"
 #include "loops/prefetch.hpp"
 #include "loops/reload_tables.hpp"
@@ -408,6 +409,7 @@ LoweredKernel lower(std::string name, const schedule::Schedule& schedule,
     function.refines_estimates = true;
   }
   if (const int bytes = environment.target.scalar_table_bytes; bytes > 0) reload_tables(function, bytes);
+  if (environment.target.is_gpu()) delay_reports(function.body);
   verify(function);
   runtime::Launch launch{.function = function.name,
                          .operands = function.operands,
