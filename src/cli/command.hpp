@@ -2,6 +2,7 @@
 #pragma once
 
 #include <functional>
+#include <optional>
 #include <string>
 #include <variant>
 #include <vector>
@@ -14,7 +15,9 @@ struct Option {
   std::string name;  ///< "--kernel", or "FILE" for a positional one
   std::string help;
   /// Where the value goes, which `run` keeps alive. A bool is a flag; a vector may be repeated.
-  std::variant<std::string*, std::vector<std::string>*, bool*, int*, double*, std::vector<int>*> value;
+  std::variant<std::string*, std::optional<std::string>*, std::vector<std::string>*, bool*, int*, double*,
+               std::vector<int>*>
+      value;
   bool required = false;
 };
 
@@ -47,6 +50,7 @@ Command explain_command();
 Command tune_command();
 Command tuning_command();
 Command mesh_command();
+Command solve_command();
 Command bench_command();
 Command demo_command();
 Command devices_command();

@@ -13,15 +13,19 @@ namespace {
 enum ExitStatus { success = 0, bad_input = 1, bad_usage = 2, internal_error = 70 };
 
 std::vector<Command> all_commands() {
-  return {run_command(),     einsum_command(),  check_command(),  emit_command(), build_command(),
-          explain_command(), tune_command(),    tuning_command(), mesh_command(), bench_command(),
-          demo_command(),    devices_command(), cache_command()};
+  return {run_command(),     einsum_command(), check_command(),   emit_command(), build_command(),
+          explain_command(), tune_command(),   tuning_command(),  mesh_command(), solve_command(),
+          bench_command(),   demo_command(),   devices_command(), cache_command()};
 }
 
 void add_option(CLI::App& parser, const Option& option) {
   const auto add = [&]<class T>(T* value) {
     if constexpr (std::is_same_v<T, bool>)
       return parser.add_flag(option.name, *value, option.help);
+    else if constexpr (std::is_same_v<T, std::optional<std::string>>)
+      // CLI11 would take an empty word for no value at all.
+      return parser.add_option_function<std::string>(
+          option.name, [value](const std::string& word) { *value = word; }, option.help);
     else
       return parser.add_option(option.name, *value, option.help);
   };

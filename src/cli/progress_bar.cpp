@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include <atomic>
+#include <cmath>
 #include <csignal>
 
 namespace ricci::cli {
@@ -31,12 +32,12 @@ ProgressBar::~ProgressBar() {
   if (is_shown_) std::fputs(clear_line, stderr);
 }
 
-bool ProgressBar::update(const TuneProgress& progress) const {
+bool ProgressBar::update(double fraction, std::string_view status) const {
   constexpr int width = 30;
+  const auto filled = static_cast<std::size_t>(std::fmin(std::fmax(fraction, 0), 1) * width);
   if (is_shown_)
-    fmt::print(stderr, "{}[{:<{}}] {} timed, best {:.2f}x{}", clear_line,
-               std::string(static_cast<std::size_t>(progress.fraction * width), '#'), width, progress.timed,
-               progress.speedup, is_interrupted ? "; stopping" : "");
+    fmt::print(stderr, "{}[{:<{}}] {}{}", clear_line, std::string(filled, '#'), width, status,
+               is_interrupted ? "; stopping" : "");
   return !is_interrupted;
 }
 

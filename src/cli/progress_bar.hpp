@@ -1,11 +1,11 @@
 #pragma once
 
-#include "ricci/tuning.hpp"
+#include <string_view>
 
 namespace ricci::cli {
 
-/// Shows the tuner's progress if standard error is a terminal. While it lives, the first Ctrl-C or SIGTERM
-/// only asks the tuner to stop.
+/// Shows progress if standard error is a terminal. While it lives, the first Ctrl-C or SIGTERM
+/// only asks the work to stop.
 class ProgressBar {
  public:
   ProgressBar();
@@ -14,7 +14,7 @@ class ProgressBar {
   ~ProgressBar();
 
   /// Returns whether to go on.
-  bool update(const TuneProgress& progress) const;
+  bool update(double fraction, std::string_view status) const;
 
  private:
   bool is_shown_;

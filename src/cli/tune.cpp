@@ -101,7 +101,10 @@ void run(Settings& settings) {
   const Device device = open_target(settings.invocation.target());
   const TuneReport report = [&] {
     const ProgressBar bar;
-    settings.options.progress = [&](const TuneProgress& progress) { return bar.update(progress); };
+    settings.options.progress = [&](const TuneProgress& progress) {
+      return bar.update(progress.fraction,
+                        fmt::format("{} timed, best {:.2f}x", progress.timed, progress.speedup));
+    };
     return settings.is_einsum ? tune_einsum(settings, device) : tune_kernel(settings, device);
   }();
   warn_of_faults(report);

@@ -7,5 +7,6 @@
 #include "ricci/fem/geometry.hpp"
 #include "ricci/fem/helmholtz.hpp"
 #include "ricci/fem/mesh.hpp"
+#include "ricci/fem/problem.hpp"
 #include "ricci/fem/solver.hpp"
 #include "ricci/fem/vtu.hpp"

@@ -1,0 +1,203 @@
+#include "ricci/fem/problem.hpp"
+
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <cmath>
+#include <map>
+#include <numeric>
+
+#include "fem/equation_data.hpp"
+#include "support/fail.hpp"
+
+namespace ricci::fem {
+namespace {
+
+using Values = std::vector<double>;
+
+/// Some of the boundary, with its condition.
+struct Side {
+  bool is_dirichlet;
+  Expression value;
+  std::vector<ZoneFacet> facets;
+};
+
+Side side_of(const Equation& equation, bool is_dirichlet, const Condition& condition) {
+  if (condition.value) return {is_dirichlet, *condition.value};
+  if (!is_dirichlet) fail("a Neumann condition needs a value, unless the whole problem is manufactured");
+  if (!equation.exact) fail("a Dirichlet condition needs a value, unless there is an exact solution");
+  return {true, *equation.exact};
+}
+
+/// Each facet of the boundary lies in just one. The first holds those that no condition names.
+std::vector<Side> sides_of(const Mesh& mesh, const Equation& equation) {
+  std::vector<Side> sides{{true, equation.exact.value_or(0)}};
+  std::map<std::pair<std::int32_t, int>, std::string> named_by;
+  int unnamed = 0;
+  for (const bool is_dirichlet : {true, false})
+    for (const Condition& condition : is_dirichlet ? equation.dirichlet : equation.neumann) {
+      if (condition.boundary.empty()) {
+        if (++unnamed > 1) fail("only one condition may leave out the name of its boundary");
+        if (boundary_sizes(mesh).empty()) fail("the mesh has no boundary to put a condition on");
+        sides.front() = side_of(equation, is_dirichlet, condition);
+        continue;
+      }
+      sides.push_back(side_of(equation, is_dirichlet, condition));
+      sides.back().facets = boundary_facets(mesh, condition.boundary);
+      for (const ZoneFacet& zone : sides.back().facets)
+        if (const auto [other, is_new] = named_by.try_emplace({zone.element, zone.facet}, condition.boundary);
+            !is_new)
+          fail("a facet has two conditions: that of boundary '{}', and that of '{}'", other->second,
+               condition.boundary);
+    }
+  for (const ZoneFacet& zone : mesh.zones)
+    if (zone.kind != ZoneFacet::Kind::Periodic && named_by.try_emplace({zone.element, zone.facet}).second)
+      sides.front().facets.push_back(zone);
+  std::erase_if(sides, [](const Side& side) { return side.facets.empty(); });
+  return sides;
+}
+
+long double sum_of(std::span<const double> values) {
+  return std::accumulate(values.begin(), values.end(), 0.0L);
+}
+
+}  // namespace
+
+class Problem::System {
+ public:
+  System(const Space& space, Device device, const Equation& given)
+      : is_manufactured(data_of(given).empty()),
+        equation(given),
+        space_(space),
+        device_(device),
+        volume_(space, device, given.gauss_points) {
+    equation.components = components_of(given);
+    const Form form{.h1 = coefficient(given.h1, 0),
+                    .h2 = coefficient(given.h2, -HUGE_VAL),
+                    .components = equation.components,
+                    .gauss_points = given.gauss_points,
+                    .atomics = given.atomics};
+    if (is_manufactured) equation = manufactured(space.mesh(), equation);
+    const std::vector<Side> sides = sides_of(space.mesh(), equation);
+    const Operator matrix(space, device, form);
+    shape_ = matrix.shape();
+
+    load_.resize(equation.components * space.size());
+    start_.resize(load_.size());
+    if (equation.source) add_load(volume_, *equation.source);
+    std::vector<std::int32_t> held;
+    for (const Side& side : sides)
+      if (side.is_dirichlet)
+        hold(side, held);
+      else
+        add_load(Quadrature(space, device, side.facets, given.gauss_points), side.value);
+    std::sort(held.begin(), held.end());
+    held.erase(std::unique(held.begin(), held.end()), held.end());
+    solver.emplace(matrix, held);
+    if (solver->has_null_space()) balance_load();
+  }
+
+  Solution solve(const SolveOptions& options) const {
+    const Array u(device_, View(start_, shape_));
+    const Convergence convergence = solver->solve(Array(device_, View(load_, shape_)), u, options);
+    if (solver->has_null_space()) remove_means(u);
+    return {u, convergence};
+  }
+
+  std::optional<Distance> error(const View& u) const {
+    if (!equation.exact) return std::nullopt;
+    const Expression& exact = *equation.exact;
+    const Quadrature rule(space_, device_, std::min(space_.order() + 2, max_order + 1));
+    if (!solver->has_null_space()) return rule.distance(u, exact);
+    const double volume = rule.integral(1)[0];
+    std::vector<std::string> means;
+    for (const double integral : rule.integral(exact))
+      means.push_back(Expression::text_of(integral / volume));
+    return rule.distance(u, {fmt::format("({}) - [{}]", exact.text(), fmt::join(means, ", ")), exact.name()});
+  }
+
+  const bool is_manufactured;
+  Equation equation;
+  std::optional<Solver> solver;
+  double imbalance = 0;
+
+ private:
+  Coefficient coefficient(const Expression& given, double least_allowed) {
+    const Array field = given.constant() ? Array() : volume_.sample(given);
+    const Values values = given.constant() ? *given.constant() : field.to_vector<double>();
+    const auto [least, most] = std::minmax_element(values.begin(), values.end());
+    if (*least < least_allowed) fail("{} must not be negative, but falls to {:g}", given.name(), *least);
+    if (*least == *most) return *least;
+    return View(fields_.emplace_back(field));
+  }
+
+  std::span<double> component(Values& vector, int c) const {
+    return std::span(vector).subspan(c * space_.size(), space_.size());
+  }
+
+  void add_load(const Quadrature& rule, const Expression& f) {
+    Values more = rule.load(f).to_vector<double>();
+    for (int c = 0; c < equation.components; ++c)
+      std::ranges::transform(component(load_, c), component(more, c % f.components()),
+                             component(load_, c).begin(), std::plus());
+  }
+
+  void hold(const Side& side, std::vector<std::int32_t>& held) {
+    const Quadrature at_nodes(space_, device_, side.facets);
+    const std::vector<std::int32_t> nodes = at_nodes.nodes();
+    const Values values = at_nodes.sample(side.value).to_vector<double>();
+    for (int c = 0; c < equation.components; ++c)
+      for (std::size_t k = 0; k < nodes.size(); ++k)
+        component(start_, c)[nodes[k]] = values[c % side.value.components() * nodes.size() + k];
+    held.insert(held.end(), nodes.begin(), nodes.end());
+  }
+
+  void balance_load() {
+    shares_ = volume_.load(1).to_vector<double>();
+    const auto volume = static_cast<double>(sum_of(shares_));
+    for (double& share : shares_) share /= volume;
+    double excesses = 0, magnitude = 0;
+    for (int c = 0; c < equation.components; ++c) {
+      const std::span<double> load = component(load_, c);
+      const auto excess = static_cast<double>(sum_of(load));
+      excesses += std::abs(excess);
+      for (std::size_t node = 0; node < load.size(); ++node) {
+        magnitude += std::abs(load[node]);
+        load[node] -= excess * shares_[node];
+      }
+    }
+    imbalance = magnitude == 0 ? 0 : excesses / magnitude;
+  }
+
+  /// The solver's entries add up to 0, but nodes do not all stand for the same volume.
+  void remove_means(const Array& u) const {
+    Values entries = u.to_vector<double>();
+    for (int c = 0; c < equation.components; ++c) {
+      const std::span<double> part = component(entries, c);
+      const auto mean =
+          static_cast<double>(std::inner_product(part.begin(), part.end(), shares_.begin(), 0.0L));
+      for (double& entry : part) entry -= mean;
+    }
+    View(entries, shape_).copy_to(u);
+  }
+
+  Space space_;
+  Device device_;
+  Quadrature volume_;
+  Shape shape_;
+  std::vector<Array> fields_;  ///< the coefficients that the operator borrows
+  Values load_, start_;
+  Values shares_;  ///< of the volume, for each node, if there is a null space
+};
+
+Problem::Problem(const Space& space, Device device, const Equation& equation)
+    : system_(std::make_shared<const System>(space, device, equation)) {}
+
+const Equation& Problem::equation() const { return system_->equation; }
+bool Problem::is_manufactured() const { return system_->is_manufactured; }
+bool Problem::has_null_space() const { return system_->solver->has_null_space(); }
+double Problem::imbalance() const { return system_->imbalance; }
+Solution Problem::solve(const SolveOptions& options) const { return system_->solve(options); }
+std::optional<Distance> Problem::error(const View& u) const { return system_->error(u); }
+
+}  // namespace ricci::fem
