@@ -38,6 +38,7 @@ void define_fem(nb::module_& module);
 void define_kernels(nb::module_& module);
 void define_lazy(nb::module_& module);
 void define_reports(nb::module_& module);
+void define_solving(nb::module_& module);
 void define_tracing(nb::module_& module);
 
 }  // namespace ricci::python

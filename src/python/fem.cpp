@@ -5,7 +5,7 @@
 #include <nanobind/stl/filesystem.h>
 #include <nanobind/stl/map.h>
 
-#include "python/call.hpp"
+#include "python/coefficient.hpp"
 #include "python/errors.hpp"
 #include "runtime/overlap.hpp"
 
@@ -27,14 +27,11 @@ class Operator {
   Operator(Geometry geometry, nb::object h1, nb::object h2)
       : geometry_(std::move(geometry)), h1_(std::move(h1)), h2_(std::move(h2)) {}
 
-  nb::any apply(const nb::any& u, nb::object w) {
+  nb::any apply(const nb::any& u, const nb::object& w) {
     Call call;
     const View field = call.borrow(u, "u");
     const Setting setting{field.device(), coefficient_of(call, h1_, "h1"),
                           h2_.is_none() ? std::nullopt : std::optional(coefficient_of(call, h2_, "h2"))};
-    if (w.is_none() && call.allocates()) w = call.allocate(Type::F64, field.shape());
-    const Array made = w.is_none() ? Array(setting.device, Type::F64, field.shape()) : Array();
-    const View result = w.is_none() ? View(made) : call.borrow(w, "w", Call::Use::Write);
 
     std::shared_ptr<const Prepared> prepared = prepared_;
     if (!prepared || !is_same(prepared->setting, setting))
@@ -42,10 +39,9 @@ class Operator {
         return std::make_shared<const Prepared>(
             Prepared{setting, {geometry_, setting.device, setting.h1, setting.h2}});
       });
-    call.run([&](const std::optional<Stream>& stream) {
-      prepared->helmholtz.apply(field, result, stream.value_or(setting.device.stream()));
+    return call.fill(setting.device, w, "w", field.shape(), [&](const View& result, const Stream& stream) {
+      prepared->helmholtz.apply(field, result, stream);
     });
-    return nb::borrow<nb::any>(w.is_none() ? call.deliver(made) : w);
   }
 
  private:
@@ -58,12 +54,6 @@ class Operator {
     Setting setting;
     Helmholtz helmholtz;
   };
-
-  static Coefficient coefficient_of(Call& call, nb::handle value, std::string_view name) {
-    if (Library::of(value).protocol == Library::Protocol::Scalar)
-      return static_cast<double>(nb::float_(value));
-    return call.borrow(value, name);
-  }
 
   /// The objects are the same each time, so only where a field lies can differ.
   static bool is_same(const Setting& a, const Setting& b) {

@@ -17,6 +17,7 @@ NB_MODULE(_core, module) {
   define_kernels(module);
   define_einsum(module);
   define_fem(module);
+  define_solving(module);
   define_lazy(module);
   define_tracing(module);
   define_dg(module);

@@ -129,28 +129,9 @@ void define_explanation(nb::module_& module) {
 
 TuneReport run_tuner(const Call& call, double budget, const Progress& progress, const std::string& note,
                      const std::function<TuneReport(const TuneOptions&)>& tune) {
-  std::optional<nb::python_error> interruption;
-  const auto goes_on = [&](const TuneProgress& state) {
-    const nb::gil_scoped_acquire gil;
-    if (interruption || is_awaited()) return false;
-    try {
-      if (PyErr_CheckSignals() != 0) throw nb::python_error();
-      return !progress || !(*progress)(TuneProgress(state)).is(Py_False);
-    } catch (nb::python_error& error) {
-      interruption.emplace(std::move(error));
-      return false;
-    }
-  };
-  TuneReport report;
-  try {
-    report = call.when_complete([&] { return tune({budget, goes_on, note}); });
-  } catch (const Error&) {
-    // A terminal's Ctrl-C also ends the compilers that are running, and is the cause to report.
-    if (!interruption && PyErr_CheckSignals() != 0) throw nb::python_error();
-    if (!interruption) throw;
-  }
-  if (interruption) throw std::move(*interruption);
-  return report;
+  return with_progress<TuneProgress>(call, progress, [&](const auto& goes_on) {
+    return tune({budget, goes_on, note});
+  });
 }
 
 void define_reports(nb::module_& module) {

@@ -12,7 +12,9 @@ find_package(Python REQUIRED COMPONENTS Interpreter)
 add_test(NAME python COMMAND Python::Interpreter -m pytest -q -rs WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
 add_test(NAME lesson_python COMMAND Python::Interpreter ${PROJECT_SOURCE_DIR}/lessons/laplacian.py)
 add_test(NAME lesson_python_arrays COMMAND Python::Interpreter ${PROJECT_SOURCE_DIR}/lessons/arrays.py)
-set_tests_properties(python lesson_python lesson_python_arrays PROPERTIES ENVIRONMENT "${environment}")
+add_test(NAME lesson_python_solve COMMAND Python::Interpreter ${PROJECT_SOURCE_DIR}/lessons/solve.py)
+set_tests_properties(python lesson_python lesson_python_arrays lesson_python_solve
+                     PROPERTIES ENVIRONMENT "${environment}")
 
 # For benchmarks/python_calls.py.
 add_library(native_calls MODULE ${PROJECT_SOURCE_DIR}/benchmarks/python_calls.cpp)

@@ -17,6 +17,8 @@ model = pytest.importorskip("vtkmodules.vtkCommonDataModel")
 filters = pytest.importorskip("vtkmodules.vtkFiltersCore")
 convert = pytest.importorskip("vtkmodules.util.numpy_support")
 
+COMMAND = Path(ricci.__file__).parent / "bin" / "ricci"
+
 
 def read(file: Path) -> Any:
     reader = xml.vtkXMLUnstructuredGridReader(file_name=str(file))
@@ -79,7 +81,16 @@ def test_names_stay_text_and_arrays_may_lie_anyhow(tmp_path: Path) -> None:
 
 
 def test_the_command_writes_a_mesh(tmp_path: Path) -> None:
-    command = Path(ricci.__file__).parent / "bin" / "ricci"
-    subprocess.run([command, "mesh", "box:3x2", "--order", "4", "--out", tmp_path / "a.vtu"], check=True)
+    subprocess.run([COMMAND, "mesh", "box:3x2", "--order", "4", "--out", tmp_path / "a.vtu"], check=True)
     grid = read(tmp_path / "a.vtu")
     assert (grid.GetNumberOfPoints(), grid.GetBounds()) == (6 * 25, (0, 1, 0, 1, 0, 0))
+
+
+def test_the_command_writes_its_solution(tmp_path: Path) -> None:
+    words = ["distorted:2x2x2", "--order", "2", "--source", "[0, -2, 0]", "--dirichlet", "[x*y, z*z, x]"]
+    options = ["--gauss-points", "4", "--target", "reference", "--out", str(tmp_path / "a.vtu")]
+    subprocess.run([COMMAND, "solve", *words, *options], check=True)
+    grid = read(tmp_path / "a.vtu")
+    x, y, z = convert.vtk_to_numpy(grid.GetPoints().GetData()).T
+    assert len(x) == 8 * 27
+    assert_allclose(field(grid, "u").T, [x * y, z * z, x], rtol=0, atol=1e-10)

@@ -544,6 +544,219 @@ class Helmholtz:
     def apply(self, u: Any, w: Any | None = None) -> Any:
         """Runs where u lives, and returns w."""
 
+class Space:
+    """The Gauss-Lobatto nodes of a mesh, each numbered once."""
+
+    def __init__(self, mesh: Mesh, order: int) -> None: ...
+    def __len__(self) -> int: ...
+    @property
+    def mesh(self) -> Mesh: ...
+    @property
+    def order(self) -> int: ...
+    @property
+    def field_shape(self) -> tuple[int, ...]: ...
+    def nodes(self) -> Any:
+        """The number of each node of each element: a field of int32."""
+
+    def coordinates(self) -> Any:
+        """float64[3,N]. A periodic node has one of its places."""
+
+    def boundary_nodes(self, boundaries: Sequence[str | int]) -> Any:
+        """
+        Those of the boundaries with these names or numbers, in increasing order.
+        """
+
+def quadrature_coordinates(space: Space, gauss_points: int = 0) -> Any:
+    """Where an Operator wants its coefficients: float64[3,E,q,q,q]."""
+
+class GatherScatter:
+    """Moves values between fields and vectors, in a fixed order."""
+
+    def __init__(self, space: Space, device: Device | str | None = None) -> None: ...
+    def distribute(self, vector: Any, field: Any | None = None) -> Any:
+        """Gives each copy of a node that node's entry, and returns the field."""
+
+    def assemble(self, field: Any, vector: Any | None = None, combine: str = "add") -> Any:
+        """
+        Combines each node's copies by add, multiply, min or max, and returns the vector.
+        """
+
+    def __call__(self, field: Any, combine: str = "add") -> Any:
+        """Both in turn, in place."""
+
+class Operator:
+    """
+    The matrix of the integral of h1 grad u . grad v + h2 u v, which is never stored.
+    """
+
+    def __init__(
+        self,
+        space: Space,
+        device: Device | str | None = None,
+        *,
+        h1: Any = 1.0,
+        h2: Any = 0.0,
+        components: int = 1,
+        gauss_points: int = 0,
+        atomics: bool = False,
+    ) -> None:
+        """
+        A coefficient is a number, or its values at the points of quadrature, which each application reads
+        afresh. The device is by default theirs, or else the host.
+        """
+
+    @property
+    def space(self) -> Space: ...
+    @property
+    def device(self) -> Device: ...
+    @property
+    def shape(self) -> tuple[int, ...]:
+        """Of a vector."""
+
+    def apply(self, u: Any, w: Any | None = None) -> Any:
+        """Returns w = A u."""
+
+    def diagonal(self) -> Any:
+        """float64[N], the same for each component."""
+
+    def with_recipe(self, recipe: str) -> Operator:
+        """With the kernels on elements scheduled by this recipe."""
+
+    def tune(
+        self,
+        *,
+        budget: float = 20.0,
+        progress: Callable[[TuneProgress], bool | None] | None = None,
+        note: str = "",
+    ) -> list[TuneReport]:
+        """Tunes those kernels, each within the budget."""
+
+class Convergence:
+    @property
+    def iterations(self) -> int: ...
+    @property
+    def residual(self) -> float: ...
+    @property
+    def converged(self) -> bool: ...
+    def __repr__(self) -> str: ...
+
+class Solver:
+    """Conjugate gradients with Jacobi's preconditioner."""
+
+    def __init__(self, matrix: Operator, held_nodes: Sequence[int] = ()) -> None:
+        """The nodes that are held have Dirichlet conditions."""
+
+    @property
+    def has_null_space(self) -> bool: ...
+    def solve(
+        self,
+        b: Any,
+        u: Any,
+        *,
+        tolerance: float = 1e-10,
+        most_iterations: int = 100000,
+        progress: Callable[[Convergence], bool | None] | None = None,
+    ) -> Convergence:
+        """
+        u gives the values of the nodes that are held and a first guess at the others, and is overwritten.
+        """
+
+class Expression:
+    """One expression of the kernel language in x, y, z, nx, ny and nz."""
+
+    def __init__(self, text: str, name: str = "expression") -> None: ...
+    @property
+    def text(self) -> str: ...
+    @property
+    def components(self) -> int: ...
+    @property
+    def constant(self) -> list[float] | None:
+        """Its components, if it names no coordinate and no normal."""
+
+    def __repr__(self) -> str: ...
+    def __call__(self, points: Any, normals: Any | None = None) -> Any:
+        """Runs where the points live: float64[3,...]."""
+
+class Distance:
+    """From an exact function, relative to the same norm of that."""
+
+    @property
+    def l2(self) -> float: ...
+    @property
+    def maximum(self) -> float: ...
+    def __repr__(self) -> str: ...
+
+class Quadrature:
+    """Integrals over all elements, or over one boundary."""
+
+    def __init__(
+        self,
+        space: Space,
+        device: Device | str | None = None,
+        *,
+        boundary: str | int | None = None,
+        gauss_points: int = 0,
+    ) -> None: ...
+    def sample(self, f: Expression | str | float) -> Any:
+        """The values at the points."""
+
+    def load(self, f: Expression | str | float) -> Any:
+        """The integral of f times each function of the basis."""
+
+    def integral(self, f: Expression | str | float) -> list[float]:
+        """One for each component."""
+
+    def distance(self, u: Any, exact: Expression | str | float) -> Distance: ...
+
+class Problem:
+    """-div(h1 grad u) + h2 u = source, with its boundary conditions."""
+
+    def __init__(
+        self,
+        space: Space,
+        device: Device | str | None = None,
+        *,
+        h1: Expression | str | float = 1.0,
+        h2: Expression | str | float = 0.0,
+        source: Expression | str | float | None = None,
+        exact: Expression | str | float | None = None,
+        dirichlet: dict[str | int, Expression | str | float | None] | None = None,
+        neumann: dict[str | int, Expression | str | float | None] | None = None,
+        components: int = 0,
+        gauss_points: int = 0,
+        atomics: bool = False,
+    ) -> None:
+        """
+        In a condition, the boundary '' is all that no other names, and the value None is the exact
+        solution's. With no source, no exact solution and no value on a boundary, they are manufactured.
+        """
+
+    @property
+    def source(self) -> Expression | None: ...
+    @property
+    def exact(self) -> Expression | None: ...
+    @property
+    def is_manufactured(self) -> bool: ...
+    @property
+    def has_null_space(self) -> bool: ...
+    @property
+    def imbalance(self) -> float:
+        """
+        With a null space, the share of the load that does not cancel, and is taken from the source.
+        """
+
+    def solve(
+        self,
+        *,
+        tolerance: float = 1e-10,
+        most_iterations: int = 100000,
+        progress: Callable[[Convergence], bool | None] | None = None,
+    ) -> tuple[Any, Convergence]:
+        """Returns the vector u, and how far the solve has converged."""
+
+    def error(self, u: Any) -> Distance | None:
+        """From a vector to the exact solution; None if there is none."""
+
 class Node:
     """The value of a Lazy, which is C++'s lazy array."""
 
