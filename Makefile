@@ -10,7 +10,7 @@ TOOLS := build-tools/bin
 FUZZERS ?= language mesh npy
 FUZZ_SECONDS ?= 600
 
-.PHONY: all python test demo wheel test-wheel fuzz lint format clean configure-python
+.PHONY: all python test demo picture wheel test-wheel fuzz lint format clean configure-python
 
 all: $(BUILD)/build.ninja
 	cmake --build --preset $(PRESET) --parallel $(JOBS) --target ricci
@@ -27,6 +27,12 @@ test: configure-python
 
 demo: all
 	$(BUILD)/bin/ricci demo
+	@# The stream function of ideal flow round the cylinder, from its values on the boundary.
+	$(BUILD)/bin/ricci solve demo --exact 'y - y / (x*x + y*y)' --out $(BUILD)/demo.vtu
+
+# Redraws the README's picture.
+picture: demo $(TOOLS)/ruff
+	$(TOOLS)/python docs/draw_demo.py $(BUILD)/demo.vtu docs/demo.png
 
 wheel: $(TOOLS)/ruff
 	scripts/install-dependencies
