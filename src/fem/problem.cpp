@@ -57,6 +57,11 @@ std::vector<Side> sides_of(const Mesh& mesh, const Equation& equation) {
   return sides;
 }
 
+struct HeldValues {
+  std::vector<std::int32_t> nodes;
+  Values values;  ///< for each node, and for one component or for all
+};
+
 long double sum_of(std::span<const double> values) {
   return std::accumulate(values.begin(), values.end(), 0.0L);
 }
@@ -66,42 +71,41 @@ long double sum_of(std::span<const double> values) {
 class Problem::System {
  public:
   System(const Space& space, Device device, const Equation& given)
-      : is_manufactured(data_of(given).empty()),
-        equation(given),
-        space_(space),
-        device_(device),
-        volume_(space, device, given.gauss_points) {
+      : is_manufactured(data_of(given).empty()), equation(given), space_(space), device_(device) {
     equation.components = components_of(given);
-    const Form form{.h1 = coefficient(given.h1, 0),
-                    .h2 = coefficient(given.h2, -HUGE_VAL),
+    const Quadrature volume(space, device, given.gauss_points);
+    const Form form{.h1 = coefficient(volume, given.h1, 0),
+                    .h2 = coefficient(volume, given.h2, -HUGE_VAL),
                     .components = equation.components,
                     .gauss_points = given.gauss_points,
                     .atomics = given.atomics};
     if (is_manufactured) equation = manufactured(space.mesh(), equation);
     const std::vector<Side> sides = sides_of(space.mesh(), equation);
     const Operator matrix(space, device, form);
-    shape_ = matrix.shape();
 
-    load_.resize(equation.components * space.size());
-    start_.resize(load_.size());
-    if (equation.source) add_load(volume_, *equation.source);
+    load_ = Array::zeros(Device::host(), Type::F64, matrix.shape());
+    if (equation.source) add_load(volume, *equation.source);
     std::vector<std::int32_t> held;
-    for (const Side& side : sides)
-      if (side.is_dirichlet)
-        hold(side, held);
-      else
-        add_load(Quadrature(space, device, side.facets, given.gauss_points), side.value);
+    for (const Side& side : sides) {
+      const Quadrature facets(space, device, side.facets, side.is_dirichlet ? 0 : given.gauss_points);
+      if (!side.is_dirichlet) {
+        add_load(facets, side.value);
+        continue;
+      }
+      held_.push_back({facets.nodes(), facets.sample(side.value).to_vector<double>()});
+      held.insert(held.end(), held_.back().nodes.begin(), held_.back().nodes.end());
+    }
     std::sort(held.begin(), held.end());
     held.erase(std::unique(held.begin(), held.end()), held.end());
     solver.emplace(matrix, held);
-    if (solver->has_null_space()) balance_load();
+    if (solver->has_null_space()) balance_load(volume);
+    load_ = load_.to(device);
   }
 
   Solution solve(const SolveOptions& options) const {
-    const Array u(device_, View(start_, shape_));
-    const Convergence convergence = solver->solve(Array(device_, View(load_, shape_)), u, options);
-    if (solver->has_null_space()) remove_means(u);
-    return {u, convergence};
+    const Array u = first_guess().to(device_);
+    const Convergence convergence = solver->solve(load_, u, options);
+    return {solver->has_null_space() ? without_means(u.to(Device::host())).to(device_) : u, convergence};
   }
 
   std::optional<Distance> error(const View& u) const {
@@ -122,8 +126,8 @@ class Problem::System {
   double imbalance = 0;
 
  private:
-  Coefficient coefficient(const Expression& given, double least_allowed) {
-    const Array field = given.constant() ? Array() : volume_.sample(given);
+  Coefficient coefficient(const Quadrature& volume, const Expression& given, double least_allowed) {
+    const Array field = given.constant() ? Array() : volume.sample(given);
     const Values values = given.constant() ? *given.constant() : field.to_vector<double>();
     const auto [least, most] = std::minmax_element(values.begin(), values.end());
     if (*least < least_allowed) fail("{} must not be negative, but falls to {:g}", given.name(), *least);
@@ -131,29 +135,32 @@ class Problem::System {
     return View(fields_.emplace_back(field));
   }
 
-  std::span<double> component(Values& vector, int c) const {
-    return std::span(vector).subspan(c * space_.size(), space_.size());
+  /// Of a vector on the host, in which a single component serves for all.
+  std::span<double> component(const Array& vector, int c) const {
+    return {vector.data<double>() + c * space_.size() % vector.size(),
+            static_cast<std::size_t>(space_.size())};
   }
 
   void add_load(const Quadrature& rule, const Expression& f) {
-    Values more = rule.load(f).to_vector<double>();
+    const Array more = rule.load(f).to(Device::host());
     for (int c = 0; c < equation.components; ++c)
-      std::ranges::transform(component(load_, c), component(more, c % f.components()),
-                             component(load_, c).begin(), std::plus());
+      std::ranges::transform(component(load_, c), component(more, c), component(load_, c).begin(),
+                             std::plus());
   }
 
-  void hold(const Side& side, std::vector<std::int32_t>& held) {
-    const Quadrature at_nodes(space_, device_, side.facets);
-    const std::vector<std::int32_t> nodes = at_nodes.nodes();
-    const Values values = at_nodes.sample(side.value).to_vector<double>();
-    for (int c = 0; c < equation.components; ++c)
-      for (std::size_t k = 0; k < nodes.size(); ++k)
-        component(start_, c)[nodes[k]] = values[c % side.value.components() * nodes.size() + k];
-    held.insert(held.end(), nodes.begin(), nodes.end());
+  Array first_guess() const {
+    Array u = Array::zeros(Device::host(), Type::F64, load_.shape());
+    for (const auto& [nodes, values] : held_)
+      for (int c = 0; c < equation.components; ++c) {
+        const std::span<double> part = component(u, c);
+        const double* value = &values[c * nodes.size() % values.size()];
+        for (const std::int32_t node : nodes) part[node] = *value++;
+      }
+    return u;
   }
 
-  void balance_load() {
-    shares_ = volume_.load(1).to_vector<double>();
+  void balance_load(const Quadrature& rule) {
+    shares_ = rule.load(1).to_vector<double>();
     const auto volume = static_cast<double>(sum_of(shares_));
     for (double& share : shares_) share /= volume;
     double excesses = 0, magnitude = 0;
@@ -170,23 +177,22 @@ class Problem::System {
   }
 
   /// The solver's entries add up to 0, but nodes do not all stand for the same volume.
-  void remove_means(const Array& u) const {
-    Values entries = u.to_vector<double>();
+  Array without_means(Array u) const {
     for (int c = 0; c < equation.components; ++c) {
-      const std::span<double> part = component(entries, c);
+      const std::span<double> part = component(u, c);
       const auto mean =
           static_cast<double>(std::inner_product(part.begin(), part.end(), shares_.begin(), 0.0L));
       for (double& entry : part) entry -= mean;
     }
-    View(entries, shape_).copy_to(u);
+    return u;
   }
 
   Space space_;
   Device device_;
-  Quadrature volume_;
-  Shape shape_;
+
   std::vector<Array> fields_;  ///< the coefficients that the operator borrows
-  Values load_, start_;
+  Array load_;
+  std::vector<HeldValues> held_;
   Values shares_;  ///< of the volume, for each node, if there is a null space
 };
 

@@ -6,17 +6,20 @@
 namespace ricci::fem {
 namespace {
 
-/// Applies the matrix along the fastest axis, which becomes the slowest. Doing so for each axis in turn
-/// brings them all back to their places.
+/// Applies the matrix along the axis whose entries lie `stride` apart.
 template <class Value>
-std::vector<Value> along_next_axis(const Matrix& matrix, const std::vector<Value>& values) {
-  const std::size_t lines = values.size() / matrix.columns;
-  std::vector<Value> result(lines * matrix.rows);
-  for (int i = 0; i < matrix.rows; ++i)
-    for (int l = 0; l < matrix.columns; ++l)
-      if (const double entry = matrix(i, l); entry != 0)
-        for (std::size_t line = 0; line < lines; ++line)
-          result[i * lines + line] = result[i * lines + line] + entry * values[line * matrix.columns + l];
+std::vector<Value> along_axis(const Matrix& matrix, std::size_t stride, const std::vector<Value>& values) {
+  const std::size_t rows = matrix.rows, columns = matrix.columns;
+  std::vector<Value> result(values.size() / columns * rows);
+  Value* next = result.data();
+  for (std::size_t slab = 0; slab < values.size(); slab += columns * stride)
+    for (std::size_t i = 0; i < rows; ++i)
+      for (std::size_t start = slab; start < slab + stride; ++start) {
+        Value sum{};
+        for (std::size_t l = 0; l < columns; ++l)
+          sum = sum + matrix.entries[i * columns + l] * values[start + l * stride];
+        *next++ = sum;
+      }
   return result;
 }
 
@@ -53,9 +56,9 @@ ProductRule::ProductRule(int dimension, int order, int gauss_points, std::option
     const int end = facet.value_or(0) % 2 * order;
     const Basis rule = is_across ? Basis{{basis.points[end]}, {1}} : inside;
     const Matrix values = basis.interpolation_to(rule.points);
-    const Matrix slopes{values.rows, values.columns,
-                        along_next_axis(values, transposed(basis.derivative).entries)};
-    axes_.push_back({values, slopes, transposed(values)});
+    const Matrix slopes{values.rows, values.columns, along_axis(values, order + 1, basis.derivative.entries)};
+    axes_.push_back({values, slopes, transposed(values), weights_.size(), static_cast<std::size_t>(stride),
+                     !is_across && gauss_points == 0});
     weights_ = all_pairs(rule.weights, weights_, std::multiplies());
     std::vector<int> steps;
     for (int i = 0; i <= order; ++i)
@@ -64,13 +67,16 @@ ProductRule::ProductRule(int dimension, int order, int gauss_points, std::option
   }
 }
 
-std::vector<MappedPoint> ProductRule::mapped(const std::vector<Point>& nodes) const {
-  std::vector<Point> places = nodes;
+std::vector<MappedPoint> ProductRule::mapped(std::vector<Point> places) const {
   std::vector<std::vector<Point>> tangents;
   for (const Axis& axis : axes_) {
-    for (std::vector<Point>& tangent : tangents) tangent = along_next_axis(axis.values, tangent);
-    tangents.push_back(along_next_axis(axis.slopes, places));
-    places = along_next_axis(axis.values, places);
+    std::vector<Point> along = along_axis(axis.slopes, axis.point_stride, places);
+    if (!axis.is_at_nodes) {
+      for (std::vector<Point>& tangent : tangents)
+        tangent = along_axis(axis.values, axis.point_stride, tangent);
+      places = along_axis(axis.values, axis.point_stride, places);
+    }
+    tangents.push_back(std::move(along));
   }
   if (axes_.size() == 2) tangents.emplace_back(places.size(), Point{0, 0, 1});
 
@@ -86,12 +92,14 @@ std::vector<MappedPoint> ProductRule::mapped(const std::vector<Point>& nodes) co
 }
 
 std::vector<double> ProductRule::to_points(std::vector<double> values) const {
-  for (const Axis& axis : axes_) values = along_next_axis(axis.values, values);
+  for (const Axis& axis : axes_)
+    if (!axis.is_at_nodes) values = along_axis(axis.values, axis.point_stride, values);
   return values;
 }
 
 std::vector<double> ProductRule::to_nodes(std::vector<double> values) const {
-  for (const Axis& axis : axes_) values = along_next_axis(axis.transposed, values);
+  for (const Axis& axis : axes_)
+    if (!axis.is_at_nodes) values = along_axis(axis.transposed, axis.node_stride, values);
   return values;
 }
 

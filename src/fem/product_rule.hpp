@@ -29,7 +29,8 @@ class ProductRule {
   /// Those of the element's nodes that lie on the facet, or all.
   const std::vector<int>& own_nodes() const { return own_nodes_; }
 
-  std::vector<MappedPoint> mapped(const std::vector<Point>& nodes) const;
+  /// From the places of the element's nodes.
+  std::vector<MappedPoint> mapped(std::vector<Point> places) const;
   /// Interpolates values at the element's nodes.
   std::vector<double> to_points(std::vector<double> values) const;
   /// Its transpose.
@@ -38,6 +39,8 @@ class ProductRule {
  private:
   struct Axis {
     Matrix values, slopes, transposed;
+    std::size_t point_stride, node_stride;
+    bool is_at_nodes;  ///< so that `values` is the identity
   };
 
   std::optional<int> facet_;

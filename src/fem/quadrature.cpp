@@ -81,17 +81,18 @@ class Quadrature::Patches {
  private:
   Batch evaluate(const Expression& f, std::int64_t first, std::int64_t count) const {
     const std::int64_t each = points_each(), total = count * each;
-    const Array points(Device::host(), Type::F64, {3, total}), normals(Device::host(), Type::F64, {3, total});
+    const Array points(Device::host(), Type::F64, {3, total}),
+        normals(Device::host(), Type::F64, {3, are_facets_ ? total : 0});
     auto *const x = points.data<double>(), *const normal = normals.data<double>();
     Batch batch{first, count, std::vector<double>(total)};
 #pragma omp parallel for
     for (std::int64_t k = 0; k < count; ++k) {
       std::vector<Point> nodes(placer_.nodes_per_element());
       placer_.place(patches_[first + k].element, nodes);
-      for (std::int64_t p = k * each; const MappedPoint& point : rule(first + k).mapped(nodes)) {
+      for (std::int64_t p = k * each; const MappedPoint& point : rule(first + k).mapped(std::move(nodes))) {
         for (int d = 0; d < 3; ++d) {
           x[d * total + p] = point.place[d];
-          normal[d * total + p] = point.normal[d];
+          if (are_facets_) normal[d * total + p] = point.normal[d];
         }
         batch.weights[p++] = point.weight;
       }
@@ -196,6 +197,7 @@ Distance Quadrature::distance(const View& u, const Expression& exact) const {
 #pragma omp parallel for
       for (std::int64_t k = 0; k < batch.count; ++k) {
         std::vector<double> local;
+        local.reserve(patches_->element_nodes(batch.first + k).size());
         for (const std::int32_t node : patches_->element_nodes(batch.first + k))
           local.push_back(entries[c * size + node]);
         std::ranges::copy(patches_->rule(batch.first + k).to_points(std::move(local)), &found[k * each]);
