@@ -37,16 +37,6 @@ Matrix product(const Matrix& a, const Matrix& b) {
   return c;
 }
 
-Array rows_of(const Array& array, std::span<const std::int32_t> rows) {
-  Shape shape = array.shape();
-  shape[0] = std::ssize(rows);
-  Array chosen(Device::host(), Type::I32, shape);
-  const std::int64_t each = array.strides()[0];
-  for (auto* next = chosen.data<std::int32_t>(); const std::int32_t row : rows)
-    next = std::copy_n(array.data<const std::int32_t>() + row * each, each, next);
-  return chosen;
-}
-
 }  // namespace
 
 Assembly::Assembly(Space its_space, Device its_device, const Form& form)
@@ -69,26 +59,27 @@ Assembly::Assembly(Space its_space, Device its_device, const Form& form)
                                                      {"D", geometry_.quadrature.derivative.view()},
                                                      {"depth_D", geometry_.depth.derivative.view()}});
 
-  for (const ElementKind kind : element_kinds) {
-    std::vector<std::int32_t> elements = elements_on(device, geometry_, kind), positions;
-    if (elements.empty()) continue;
-    for (const std::int32_t element : elements) positions.push_back(numbering.position_of[element]);
-    std::sort(positions.begin(), positions.end());
-    std::ranges::transform(positions, elements.begin(),
-                           [&](std::int32_t at) { return numbering.element_at[at]; });
-    const Kernel kernel = with_quadrature(apply, kind)
-                              .bind({{"data", padded(geometry_.data(kind, elements))},
-                                     {"elements", View(elements)},
-                                     {"positions", View(positions)},
-                                     {"node", rows_of(numbering.nodes, elements)}});
-    classes_.push_back({kind, elements, kernel.bind({{"iterates", 0}}), kernel.bind({{"iterates", 1}})});
+  for (const Numbering::Group& group : numbering.groups) {
+    const ElementKind kind = kind_on(device, group.kind);
+    const Array data = geometry_.data(kind, group.elements);
+    const Shape each = padded(data).shape();
+    const Kernel kernel =
+        with_quadrature(apply, kind)
+            .bind(
+                {{"columns", group.shape[0]},
+                 {"rows", group.shape[1]},
+                 {"layers", group.shape[2]},
+                 {"data", data.reshape({group.size(), group.members(), each[1], each[2], each[3], each[4]})},
+                 {"elements", View(group.elements, {group.size(), group.members()})},
+                 {"node", group.nodes}});
+    kernels_.push_back({kernel.bind({{"iterates", 0}}), kernel.bind({{"iterates", 1}})});
   }
-  // The row after the last element's stays 0.
-  surfaces = Array::zeros(device, Type::F64,
-                          {components, atomics ? 1 : (space.mesh().size() + 1) * numbering.surface_each()});
-  finish_ = atomics ? module_.kernel("clear")
-                    : module_.kernel("add_surfaces")
-                          .bind({{"starts", View(numbering.starts)}, {"copies", numbering.copies}});
+  // The place after the last stays 0.
+  surfaces = Array::zeros(device, Type::F64, {components, (atomics ? 0 : numbering.surface_places) + 1});
+  finish_ = atomics
+                ? module_.kernel("clear")
+                : module_.kernel("add_surfaces")
+                      .bind({{"starts", View(numbering.copies.starts)}, {"copies", numbering.copies.places}});
 }
 
 View Assembly::at_points(std::string_view name, const Coefficient& coefficient) {
@@ -125,30 +116,34 @@ View Assembly::checked(std::string_view name, const View& vector) const {
 void Assembly::for_each_call(const View& u, const View& w, const std::optional<Direction>& direction,
                              const std::function<void(const Kernel&, Arguments)>& visit) const {
   const Numbering& numbering = space.numbering();
-  const std::int64_t elements = space.mesh().size();
-  const auto by_element = [&](const View& vector, std::int64_t rows, std::int64_t each, std::int64_t step) {
-    return View(vector.data(), Type::F64, {components, rows, each}, {vector.strides()[0], each * step, step})
-        .on(device);
-  };
-  const View shared = w.slice(1, 0, numbering.surface_nodes),
-             inner = by_element(w.slice(1, numbering.surface_nodes, numbering.size), elements,
-                                numbering.inner_each(), w.strides()[1]);
-
-  for (std::int64_t first = 0; const Class& group : classes_) {
-    const std::int64_t count = std::ssize(group.elements);
-    visit(direction ? group.iterating : group.kernel,
+  std::int64_t first_patch = 0;
+  for (auto kernels = kernels_.begin(); const Numbering::Group& group : numbering.groups) {
+    const auto by_patch = [&](const View& vector, std::int64_t first, std::int64_t each) {
+      const std::int64_t step = vector.strides()[1];
+      return View(vector.data<double>() + (each > 0 ? first * step : 0), {components, group.size(), each},
+                  {vector.strides()[0], each * step, step})
+          .on(device);
+    };
+    visit(direction ? kernels->iterating : kernels->plain,
           {{"h1", h1_},
            {"h2", h2_},
            {"u", u},
-           {"inner", inner},
-           {"surfaces", by_element(surfaces, atomics ? 0 : elements + 1, numbering.surface_each(), 1)},
-           {"shared", shared},
            {"beta", direction ? direction->beta : zero_},
            {"previous", direction ? direction->previous : u},
-           {"energies", direction ? direction->energies.slice(0, first, first + count)
-                                  : View(nullptr, Type::F64, {0, components}).on(device)}});
-    first += count;
+           {"inner", by_patch(w, group.first_inner, group.inner_each)},
+           {"surfaces", by_patch(surfaces, group.first_surface, atomics ? 0 : group.surface_each)},
+           {"shared", w.slice(1, 0, atomics ? numbering.surface_nodes : 0)},
+           {"energies", direction ? direction->energies.slice(0, first_patch, first_patch + group.size())
+                                  : View(nullptr, Type::F64, {group.size(), 0}).on(device)}});
+    first_patch += group.size();
+    ++kernels;
   }
+}
+
+Array Assembly::make_energies() const {
+  std::int64_t patches = 0;
+  for (const Numbering::Group& group : space.numbering().groups) patches += group.size();
+  return Array::zeros(device, Type::F64, {patches, components});
 }
 
 void Assembly::apply_elements(const View& u, const View& w, const std::optional<Direction>& direction,
@@ -160,15 +155,14 @@ void Assembly::apply_elements(const View& u, const View& w, const std::optional<
 
 Assembly Assembly::with_recipe(std::string_view recipe) const {
   Assembly other = *this;
-  for (Class& group : other.classes_)
-    for (Kernel* kernel : {&group.kernel, &group.iterating}) *kernel = kernel->with_recipe(recipe);
+  for (Kernels& kernels : other.kernels_)
+    for (Kernel* kernel : {&kernels.plain, &kernels.iterating}) *kernel = kernel->with_recipe(recipe);
   return other;
 }
 
 std::vector<TuneReport> Assembly::tune(const TuneOptions& options) const {
   const Array u = Array::full(device, Type::F64, {components, space.size()}, 1), w(device, u),
-              previous(device, u),
-              energies = Array::zeros(device, Type::F64, {space.mesh().size(), components});
+              previous(device, u), energies = make_energies();
   std::vector<TuneReport> reports;
   for (const auto& wanted : {std::optional<Direction>(), std::optional(Direction{zero_, previous, energies})})
     for_each_call(u, w, wanted, [&](const Kernel& kernel, Arguments arguments) {
@@ -192,10 +186,11 @@ Array Assembly::diagonal() const {
                  {"depth_slopes", product(geometry_.depth.derivative, to_depth_).view()}});
   const Array field(device, Type::F64, space.field_shape());
   Array vector(device, Type::F64, {space.size()});
-  for (const Class& group : classes_) {
-    const Array data = geometry_.data(group.kind, group.elements).to(device),
-                elements(device, View(group.elements));
-    with_quadrature(diagonals, group.kind)(
+  for (const ElementKind kind : element_kinds) {
+    const std::vector<std::int32_t> members = elements_on(device, geometry_, kind);
+    if (members.empty()) continue;
+    const Array data = geometry_.data(kind, members).to(device), elements(device, View(members));
+    with_quadrature(diagonals, kind)(
         {{"data", padded(data)}, {"elements", elements}, {"h1", h1_}, {"h2", h2_}, {"field", field}});
   }
   GatherScatter(space, device).assemble(field, vector);

@@ -14,7 +14,7 @@ class Assembly {
   Assembly(Space space, Device device, const Form& form);
 
   /// What conjugate gradients add to the elements' work: u stands for u + beta * previous, and `energies`,
-  /// with an entry for each element and component, add up to its product with the result.
+  /// with an entry for each patch and component, add up to its product with the result.
   struct Direction {
     View beta, previous, energies;
   };
@@ -25,6 +25,8 @@ class Assembly {
   /// The whole of A u.
   void apply(const View& u, const View& w, const Stream& stream) const;
   Array diagonal() const;
+  /// For Direction::energies.
+  Array make_energies() const;
   Assembly with_recipe(std::string_view recipe) const;
   std::vector<TuneReport> tune(const TuneOptions& options) const;
 
@@ -39,10 +41,9 @@ class Assembly {
   Array surfaces;  ///< [components,Z], as Numbering::copies counts
 
  private:
-  struct Class {
-    ElementKind kind;
-    std::vector<std::int32_t> elements;
-    Kernel kernel, iterating;
+  /// For one of the numbering's groups.
+  struct Kernels {
+    Kernel plain, iterating;
   };
 
   void for_each_call(const View& u, const View& w, const std::optional<Direction>& direction,
@@ -56,7 +57,7 @@ class Assembly {
   View h1_, h2_;
   Array zero_ = Array::zeros(device, Type::F64, {});
   Module module_ = standard("assembled");
-  std::vector<Class> classes_;
+  std::vector<Kernels> kernels_;
   Kernel finish_;
 };
 

@@ -1,4 +1,4 @@
-#include "fem/numbering.hpp"
+#include "fem/copy_table.hpp"
 #include "ricci/fem/space.hpp"
 #include "ricci/module.hpp"
 #include "support/fail.hpp"
@@ -7,29 +7,18 @@ namespace ricci::fem {
 
 struct GatherScatter::Kernels {
   explicit Kernels(const Space& its_space) : space(its_space) {
-    const Numbering& numbering = space.numbering();
-    std::vector<std::int32_t> surface_points, inner_points;
-    for (const std::int32_t element : numbering.element_at) {
-      auto point = static_cast<std::int32_t>(element * numbering.nodes.strides()[0]);
-      for (int k = 0; k < numbering.layers; ++k)
-        for (int j = 0; j < numbering.n; ++j)
-          for (int i = 0; i < numbering.n; ++i)
-            (numbering.is_inner(k, j, i) ? inner_points : surface_points).push_back(point++);
-    }
-    surface_points.push_back(-1);
-    std::vector<std::int32_t> copies = numbering.copies.to_vector<std::int32_t>();
-    for (std::int32_t& copy : copies) copy = surface_points[copy];
-
+    const Array nodes = space.nodes();
+    points = nodes.size();
+    const CopyTable table({nodes.data<const std::int32_t>(), static_cast<std::size_t>(points)}, space.size());
     const Module module = standard("gather_scatter");
-    distribute =
-        module.kernel("distribute").bind({{"node", numbering.nodes.reshape({numbering.nodes.size()})}});
-    take_inner = module.kernel("take_inner").bind({{"point", View(inner_points)}});
+    distribute = module.kernel("distribute").bind({{"node", nodes.reshape({points})}});
     const Kernel any =
-        module.kernel("combine_copies")
-            .bind({{"starts", View(numbering.starts)},
-                   {"copies", View(copies, {numbering.starts.back(), Numbering::block_nodes})}});
-    for (int combine = 0; combine < std::ssize(combine_copies); ++combine)
-      combine_copies[combine] = any.bind({{"combine", combine}});
+        module.kernel("assemble")
+            .bind({{"node", View(table.name_in_slot)},
+                   {"starts", View(table.starts)},
+                   {"copies", table.places.reshape({table.starts.back(), CopyTable::block_slots})}});
+    for (int combine = 0; combine < std::ssize(assemble); ++combine)
+      assemble[combine] = any.bind({{"combine", combine}});
   }
 
   /// [components,points]
@@ -41,7 +30,7 @@ struct GatherScatter::Kernels {
     if (!fits || !field.is_packed())
       fail("a field must be packed and have the shape {}, after any components, not {}", to_string(shape),
            to_string(field.shape()));
-    return field.reshape({field.rank() == 4 ? 1 : field.shape()[0], space.numbering().nodes.size()});
+    return field.reshape({field.rank() == 4 ? 1 : field.shape()[0], points});
   }
 
   View beside(const View& field, const View& vector) const {
@@ -52,8 +41,9 @@ struct GatherScatter::Kernels {
   }
 
   Space space;
-  Kernel distribute, take_inner;
-  std::array<Kernel, 4> combine_copies;
+  std::int64_t points;
+  Kernel distribute;
+  std::array<Kernel, 4> assemble;
 };
 
 GatherScatter::GatherScatter(const Space& space, Device device)
@@ -66,12 +56,8 @@ void GatherScatter::distribute(const View& vector, const View& field, const Stre
 
 void GatherScatter::assemble(const View& field, const View& vector, Combine combine,
                              const Stream& stream) const {
-  const View points = kernels_->flat(field), nodes = kernels_->beside(field, vector);
-  const Numbering& numbering = kernels_->space.numbering();
-  kernels_->combine_copies.at(static_cast<std::size_t>(combine))(
-      {{"field", points}, {"vector", nodes.slice(1, 0, numbering.surface_nodes)}}, stream);
-  kernels_->take_inner(
-      {{"field", points}, {"vector", nodes.slice(1, numbering.surface_nodes, numbering.size)}}, stream);
+  kernels_->assemble.at(static_cast<std::size_t>(combine))(
+      {{"field", kernels_->flat(field)}, {"vector", kernels_->beside(field, vector)}}, stream);
 }
 
 void GatherScatter::operator()(const View& field, Combine combine, const Stream& stream) const {

@@ -1,100 +1,99 @@
 #include "fem/numbering.hpp"
 
 #include <algorithm>
-#include <numeric>
 
-#include "fem/point.hpp"
 #include "fem/topology.hpp"
+#include "support/fail.hpp"
 
 namespace ricci::fem {
 namespace {
 
-/// Halves the elements again and again, across the longest side of their centres' box. Unlike a curve through
-/// a fixed grid, that suits graded meshes too.
-void bisect(std::span<std::int32_t> elements, const std::vector<Point>& centres) {
-  constexpr std::size_t few = 8;
-  if (elements.size() <= few) return std::sort(elements.begin(), elements.end());
-  Point low = centres[elements[0]], high = low;
-  for (const std::int32_t e : elements)
-    for (int d = 0; d < 3; ++d)
-      low[d] = std::min(low[d], centres[e][d]), high[d] = std::max(high[d], centres[e][d]);
-  const Point sides = high - low;
-  const auto axis = std::max_element(sides.begin(), sides.end()) - sides.begin();
-  const std::size_t half = elements.size() / 2;
-  std::nth_element(elements.begin(), elements.begin() + static_cast<std::ptrdiff_t>(half), elements.end(),
-                   [&](std::int32_t a, std::int32_t b) {
-                     return std::tie(centres[a][axis], a) < std::tie(centres[b][axis], b);
-                   });
-  bisect(elements.first(half), centres);
-  bisect(elements.subspan(half), centres);
+/// Larger patches save little at higher orders, and take more of a block than they are worth.
+PatchShape usual_shape(int order, int dimension) {
+  if (dimension == 2) return order <= 2 ? PatchShape{4, 4, 1} : PatchShape{1, 1, 1};
+  return order == 1 ? PatchShape{4, 4, 2} : order == 2 ? PatchShape{2, 2, 2} : PatchShape{1, 1, 1};
 }
 
-std::vector<std::int32_t> in_local_order(const Mesh& mesh) {
-  std::vector<Point> centres;
-  for (const Hexahedron& element : mesh.elements) centres.push_back(element.corners[0] + element.corners[7]);
-  std::vector<std::int32_t> elements(centres.size());
-  std::iota(elements.begin(), elements.end(), 0);
-  bisect(elements, centres);
-  return elements;
+/// A point of a patch's lattice, as one of its members has it.
+struct LatticePoint {
+  int member = 0;
+  Place place{};
+  bool is_inner = true;
+};
+
+std::vector<LatticePoint> lattice_of(PatchShape shape, int order, int dimension) {
+  std::vector<LatticePoint> points(1);
+  for (int axis = dimension; axis-- > 0;)
+    for (const LatticePoint& row : std::exchange(points, {}))
+      for (int at = 0; at <= shape[axis] * order; ++at) {
+        const int member = std::min(at / order, shape[axis] - 1);
+        LatticePoint& point = points.emplace_back(row);
+        point.member = row.member * shape[axis] + member;
+        point.place[axis] = at - member * order;
+        point.is_inner &= at > 0 && at < shape[axis] * order;
+      }
+  return points;
 }
 
 }  // namespace
 
-Numbering::Numbering(const Mesh& mesh, int order) : n(order + 1), layers(mesh.dimension == 2 ? 1 : n) {
+Numbering::Numbering(const Mesh& mesh, int order, std::optional<PatchShape> shape)
+    : field_shape{mesh.size(), mesh.dimension == 2 ? 1 : order + 1, order + 1, order + 1} {
+  // With fewer, a second launch costs more than patches save.
+  constexpr std::int64_t fewest_in_patches = 4096;
   const Topology topology(mesh, order);
-  element_at = in_local_order(mesh);
-  position_of.resize(element_at.size());
-  for (std::int32_t position = 0; position < mesh.size(); ++position)
-    position_of[element_at[position]] = position;
-
-  nodes = Array(Device::host(), Type::I32, {mesh.size(), layers, n, n});
-  const auto for_each_node = [&](auto on_surface, auto inside) {
-    for (const std::int32_t element : element_at) {
-      std::int32_t* node = nodes.data<std::int32_t>() + element * nodes.strides()[0];
-      for (int k = 0; k < layers; ++k)
-        for (int j = 0; j < n; ++j)
-          for (int i = 0; i < n; ++i, ++node)
-            if (is_inner(k, j, i))
-              inside(*node);
-            else
-              on_surface(*node, element, Place{i, j, k});
-    }
-  };
-  struct Named {
-    std::int32_t copies = 0, number = 0;
-  };
-  std::vector<Named> named(topology.names());
   std::vector<std::int32_t> names;
-  for_each_node(
-      [&](std::int32_t& node, std::int32_t element, const Place& place) {
-        node = topology.name_of(element, place);
-        if (named[node].copies++ == 0) names.push_back(node);
-      },
-      [](std::int32_t& /*node*/) {});
-
-  // Over a longer stretch, the surfaces would leave the cache between their corners, edges and faces.
-  constexpr std::int64_t stretch = 32 * block_nodes;
-  size = surface_nodes = std::ssize(names);
-  for (std::int64_t first = 0; first < surface_nodes; first += stretch)
-    std::stable_sort(names.begin() + first, names.begin() + std::min(first + stretch, surface_nodes),
-                     [&](std::int32_t a, std::int32_t b) { return named[a].copies > named[b].copies; });
-  starts = {0};
-  for (std::int32_t number = 0; number < surface_nodes; ++number) {
-    if (number % block_nodes == 0) starts.push_back(starts.back() + named[names[number]].copies);
-    named[names[number]] = {0, number};
+  for (Patches& patches :
+       find_patches(mesh, Geometry(mesh, order), shape.value_or(usual_shape(order, mesh.dimension)),
+                    shape ? 0 : fewest_in_patches)) {
+    Group& group = groups.emplace_back(Group{std::move(patches)});
+    group.first_surface = std::ssize(names);
+    const std::vector<LatticePoint> lattice = lattice_of(group.shape, order, mesh.dimension);
+    group.inner_each = std::ranges::count_if(lattice, &LatticePoint::is_inner);
+    group.surface_each = std::ssize(lattice) - group.inner_each;
+    for (std::size_t first = 0; first < group.elements.size(); first += group.members())
+      for (const LatticePoint& point : lattice)
+        if (!point.is_inner)
+          names.push_back(topology.name_of(group.elements[first + point.member], point.place));
   }
+  copies = CopyTable(names, topology.names());
+  surface_places = std::ssize(names);
 
-  copies = Array(Device::host(), Type::I32, {starts.back(), block_rows, block_lines, line_nodes});
-  auto* const places = copies.data<std::int32_t>();
-  std::fill_n(places, copies.size(), mesh.size() * surface_each());
-  std::int32_t place = 0;
-  for_each_node(
-      [&](std::int32_t& node, std::int32_t /*element*/, const Place& /*place*/) {
-        Named& name = named[node];
-        node = name.number;
-        places[(starts[node / block_nodes] + name.copies++) * block_nodes + node % block_nodes] = place++;
-      },
-      [&](std::int32_t& node) { node = static_cast<std::int32_t>(size++); });
+  std::vector<std::int32_t> node_named(topology.names());
+  for (const std::int32_t name : std::exchange(copies.name_in_slot, {}))
+    node_named[name] = static_cast<std::int32_t>(size++);
+  surface_nodes = size;
+  auto name = names.begin();
+  for (Group& group : groups) {
+    const auto along = [&](int axis) { return axis < mesh.dimension ? group.shape[axis] * order + 1 : 1; };
+    group.nodes = Array(Device::host(), Type::I32, {group.size(), along(2), along(1), along(0)});
+    group.first_inner = size;
+    const std::vector<LatticePoint> lattice = lattice_of(group.shape, order, mesh.dimension);
+    auto* node = group.nodes.data<std::int32_t>();
+    for (std::int64_t patch = 0; patch < group.size(); ++patch)
+      for (const LatticePoint& point : lattice)
+        *node++ = point.is_inner ? static_cast<std::int32_t>(size++) : node_named[*name++];
+  }
+}
+
+Array Numbering::nodes_by_element() const {
+  Array nodes(Device::host(), Type::I32, field_shape);
+  const std::int64_t n = field_shape[3];
+  for (const Group& group : groups) {
+    const Shape& strides = group.nodes.strides();
+    for (std::int64_t at = 0; const std::int32_t element : group.elements) {
+      const std::int64_t member = at % group.members(), row = member / group.shape[0];
+      const auto* corner =
+          group.nodes.data<const std::int32_t>() + at++ / group.members() * strides[0] +
+          (row / group.shape[1] * strides[1] + row % group.shape[1] * strides[2] + member % group.shape[0]) *
+              (n - 1);
+      auto* next = nodes.data<std::int32_t>() + element * nodes.strides()[0];
+      for (std::int64_t k = 0; k < field_shape[1]; ++k)
+        for (std::int64_t j = 0; j < n; ++j)
+          next = std::copy_n(corner + k * strides[1] + j * strides[2], n, next);
+    }
+  }
+  return nodes;
 }
 
 }  // namespace ricci::fem

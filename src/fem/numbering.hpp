@@ -1,37 +1,31 @@
-// The order of a space's nodes and elements, chosen so that operators move few bytes.
+// The order of a space's nodes, chosen so that operators move few bytes.
 #pragma once
 
-#include <cstdint>
-#include <vector>
-
-#include "ricci/fem/mesh.hpp"
+#include "fem/copy_table.hpp"
+#include "fem/patches.hpp"
 
 namespace ricci::fem {
 
-/// Elements take *positions*, with neighbours close together. The nodes on their surfaces come first, as the
-/// elements meet them, but in stretches that are sorted by their numbers of copies. The inner nodes follow,
-/// by position.
+/// The nodes on the surfaces of patches come first, each at its slot in `copies`. The inner ones follow,
+/// patch by patch.
 struct Numbering {
-  Numbering(const Mesh& mesh, int order);
+  Numbering(const Mesh& mesh, int order, std::optional<PatchShape> shape);
 
-  std::int64_t inner_each() const { return std::int64_t{layers == 1 ? 1 : n - 2} * (n - 2) * (n - 2); }
-  std::int64_t surface_each() const { return std::int64_t{layers} * n * n - inner_each(); }
-  bool is_inner(int k, int j, int i) const {
-    return (layers == 1 || (k > 0 && k < n - 1)) && j > 0 && j < n - 1 && i > 0 && i < n - 1;
-  }
+  struct Group : Patches {
+    Array nodes;  ///< i32[patches,...]: the points of each as one lattice, with r fastest
+    std::int64_t inner_each = 0, surface_each = 0;
+    std::int64_t first_inner = 0;    ///< a node
+    std::int64_t first_surface = 0;  ///< a place of `copies`
+  };
 
-  int n, layers;
-  std::vector<std::int32_t> element_at, position_of;
-  Array nodes;  ///< i32[E,layers,n,n], by element
-  std::int64_t surface_nodes = 0, size = 0;
+  /// i32[E,n,n,n] or i32[E,1,n,n].
+  Array nodes_by_element() const;
 
-  /// The surface nodes go in blocks of this shape, and rows `starts[b]` to `starts[b + 1]` of `copies` hold
-  /// the first, second... copy of each node of block b. A copy is a place among the surfaces of all
-  /// positions, each in the order of its element's storage. The place after the last fills the gaps.
-  static constexpr std::int64_t block_rows = 6, block_lines = 8, line_nodes = 16,
-                                block_nodes = block_rows * block_lines * line_nodes;
-  std::vector<std::int32_t> starts;
-  Array copies;
+  Shape field_shape;
+  std::vector<Group> groups;
+  /// Its places run through the surfaces of all patches, each in the order of its lattice.
+  CopyTable copies;
+  std::int64_t surface_places = 0, surface_nodes = 0, size = 0;
 };
 
 }  // namespace ricci::fem

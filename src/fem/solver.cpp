@@ -28,10 +28,10 @@ class Solver::Iteration {
 
     // With atomics no block has anything left to gather.
     const Numbering& numbering = matrix_.space().numbering();
-    std::vector<std::int32_t> starts = assembly_.atomics ? std::vector{0} : numbering.starts;
+    std::vector<std::int32_t> starts = assembly_.atomics ? std::vector{0} : numbering.copies.starts;
     starts.resize(blocks_ + 1, starts.back());
     descend_ = cg_.kernel("descend").bind(
-        {{"starts", View(starts)}, {"copies", numbering.copies.slice(0, 0, starts.back())}});
+        {{"starts", View(starts)}, {"copies", numbering.copies.places.slice(0, 0, starts.back())}});
   }
 
   Convergence solve(const View& b, const View& u, const SolveOptions& options) {
@@ -91,12 +91,12 @@ class Solver::Iteration {
   static View flat(const View& array) { return array.reshape({array.size()}); }
   Array scalar() const { return Array::zeros(device_, Type::F64, {}); }
   Array vector() const {
-    return Array::zeros(device_, Type::F64, {assembly_.components, blocks_ * Numbering::block_nodes});
+    return Array::zeros(device_, Type::F64, {assembly_.components, blocks_ * CopyTable::block_slots});
   }
   View unpadded(const View& padded) const { return padded.slice(1, 0, size_); }
   Array mean_of(const View& padded) const { return cg_.kernel("means")({{"u", unpadded(padded)}}); }
   View in_blocks(const View& padded) const {
-    constexpr std::int64_t R = Numbering::block_rows, S = Numbering::block_lines, T = Numbering::line_nodes;
+    constexpr std::int64_t R = CopyTable::block_rows, S = CopyTable::block_lines, T = CopyTable::line_slots;
     return padded.reshape(padded.rank() == 1 ? Shape{blocks_, R, S, T}
                                              : Shape{assembly_.components, blocks_, R, S, T});
   }
@@ -143,12 +143,12 @@ class Solver::Iteration {
   const Assembly& assembly_ = matrix_.assembly();
   Device device_ = matrix_.device();
   std::int64_t size_ = matrix_.space().size(),
-               blocks_ = (size_ + Numbering::block_nodes - 1) / Numbering::block_nodes;
+               blocks_ = (size_ + CopyTable::block_slots - 1) / CopyTable::block_slots;
   Module cg_ = standard("cg");
   Kernel descend_;
-  Array inverse_ = Array::zeros(device_, Type::F64, {blocks_ * Numbering::block_nodes});
+  Array inverse_ = Array::zeros(device_, Type::F64, {blocks_ * CopyTable::block_slots});
   Array u_ = vector(), z_ = vector(), p_ = vector(), w_ = vector();
-  Array energies_ = Array::zeros(device_, Type::F64, {matrix_.space().mesh().size(), assembly_.components});
+  Array energies_ = assembly_.make_energies();
   Array rz_ = scalar(), energy_ = scalar(), alpha_ = scalar(), goal_ = scalar(), beta_ = scalar(),
         owed_ = scalar(), zero_ = scalar();
   Array goes_on_ = Array::zeros(device_, Type::Bool, {});

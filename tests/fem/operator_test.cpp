@@ -80,6 +80,12 @@ TEST_P(AssembledOperator, AddsUpWhatTheElementsGive) {
   expect_as_by_hand(Space(box({1, 2, 3}), 1), 1, false);
 }
 
+TEST_P(AssembledOperator, GivesTheSameInPatches) {
+  expect_as_by_hand(Space(distorted_box({3, 4, 2}, {false, true, true}), 2, PatchShape{2, 2, 2}), 1, false);
+  expect_as_by_hand(Space(box({7, 2, 3}), 1, PatchShape{3, 1, 2}), 2, true);
+  expect_as_by_hand(Space(distorted_rectangle({5, 6}), 3, PatchShape{2, 3, 1}), 1, false);
+}
+
 TEST_P(AssembledOperator, IntegratesPolynomialsExactlyAtGaussPoints) {
   const Space space(shuffled(distorted_box({2, 2, 2}), 5), 2);
   const Values u = sampled(space, [](double x, double y, double z) { return x * y + z; });

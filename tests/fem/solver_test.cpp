@@ -4,7 +4,6 @@
 
 #include "devices.hpp"
 #include "fem/common.hpp"
-#include "fem/shuffled.hpp"
 
 namespace ricci::fem {
 namespace {
@@ -20,7 +19,7 @@ class ConjugateGradients : public test::DeviceTest {
     return b;
   }
 
-  const Space space{shuffled(distorted_box({2, 2, 2}), 1), 2};
+  const Space space{distorted_box({2, 2, 3}), 2, PatchShape{2, 1, 2}};
 };
 
 TEST_P(ConjugateGradients, RecoversAVectorFromItsImageAndItsBoundary) {
@@ -81,8 +80,8 @@ TEST_P(ConjugateGradients, SolvesAZeroLoadAtOnce) {
 TEST_P(ConjugateGradients, RefusesWhatItCannotSolve) {
   EXPECT_THAT(test::error_of([&] { Solver(Operator(space, device, {.h1 = -1.0})); }),
               HasSubstr("positive definite"));
-  EXPECT_THAT(test::error_of([&] { Solver(Operator(space, device), std::array{125}); }),
-              HasSubstr("node 125 cannot be held"));
+  EXPECT_THAT(test::error_of([&] { Solver(Operator(space, device), std::array{175}); }),
+              HasSubstr("node 175 cannot be held"));
 }
 
 RICCI_TEST_ON(ConjugateGradients, test::compiled_devices());

@@ -2,6 +2,7 @@
 
 #include "devices.hpp"
 #include "fem/common.hpp"
+#include "fem/numbering.hpp"
 #include "fem/shuffled.hpp"
 
 namespace ricci::fem {
@@ -10,8 +11,9 @@ namespace {
 using testing::HasSubstr;
 
 /// The copies of each node lie in one place, up to whole periods of 1, and there are as many nodes as places.
-void expect_numbered_by_place(const Mesh& mesh, int order, std::int64_t places) {
-  const Space space(mesh, order);
+void expect_numbered_by_place(const Mesh& mesh, int order, std::int64_t places,
+                              std::optional<PatchShape> patch = {}) {
+  const Space space(mesh, order, patch);
   ASSERT_EQ(space.size(), places);
   const auto nodes = space.nodes().to_vector<std::int32_t>();
   const Values own = node_coordinates(mesh, order).to_vector<double>(),
@@ -35,10 +37,22 @@ TEST(Space, NumbersEachPlaceOnceHoweverElementsAreTurned) {
     const auto along = [&](int d) { return std::int64_t{cells[d]} * order + (periodic[d] ? 0 : 1); };
     expect_numbered_by_place(shuffled(distorted_box(cells, periodic), seed), order,
                              along(0) * along(1) * along(2));
-    expect_numbered_by_place(
-        shuffled(distorted_rectangle({cells[0], cells[1]}, {periodic[0], periodic[1]}), seed), order,
+    expect_numbered_by_place(distorted_box(cells, periodic), order, along(0) * along(1) * along(2),
+                             PatchShape{1 + static_cast<int>(seed % 2), 2, 1 + static_cast<int>(seed / 2 % 3)});
+    expect_numbered_by_place(shuffled(distorted_rectangle({cells[0], cells[1]}, {periodic[0], periodic[1]}), seed), order,
         along(0) * along(1));
   }
+}
+
+TEST(Space, FillsARegularMeshWithPatchesInWhateverOrderItsElementsCome) {
+  Mesh mesh = box({4, 6, 5});
+  mesh.zones.clear();
+  std::shuffle(mesh.elements.begin(), mesh.elements.end(), std::mt19937(1));
+  const Space space(mesh, 2, PatchShape{2, 2, 2});
+  const auto& groups = space.numbering().groups;
+  ASSERT_EQ(groups.size(), 2U);
+  EXPECT_EQ(groups[0].size(), 2 * 3 * 2);
+  EXPECT_EQ(groups[1].size(), 4 * 6);
 }
 
 TEST(Space, FindsTheNodesOfABoundary) {

@@ -7,6 +7,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -17,11 +18,15 @@ namespace ricci::fem {
 
 struct Numbering;
 
+/// How many elements along r, s and t an operator takes at once, adding up the nodes between them on chip.
+using PatchShape = std::array<int, 3>;
+
 /// The Gauss-Lobatto nodes of a mesh, each numbered once, also across periodic boundaries. Copies share all.
 class Space {
  public:
-  /// Throws if the elements do not fit together, or have more than 2^31 - 1 nodes.
-  Space(Mesh mesh, int order);
+  /// Throws if the elements are inverted, do not fit together, or have more than 2^31 - 1 nodes. Patches
+  /// change the numbering and the speed alone; by default only low orders have them.
+  Space(Mesh mesh, int order, std::optional<PatchShape> patch = std::nullopt);
 
   const Mesh& mesh() const { return *mesh_; }
   int order() const;
