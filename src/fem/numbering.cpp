@@ -35,6 +35,20 @@ std::vector<LatticePoint> lattice_of(PatchShape shape, int order, int dimension)
   return points;
 }
 
+/// Of each point of each member.
+std::vector<int> places_in_lattice(PatchShape shape, int order, int dimension) {
+  const int columns = shape[0] * order + 1, rows = shape[1] * order + 1;
+  std::vector<int> places;
+  for (int member = 0; member < shape[0] * shape[1] * shape[2]; ++member) {
+    const int row = member / shape[0],
+              corner = order * ((row / shape[1] * rows + row % shape[1]) * columns + member % shape[0]);
+    for (int k = 0; k <= (dimension == 2 ? 0 : order); ++k)
+      for (int j = 0; j <= order; ++j)
+        for (int i = 0; i <= order; ++i) places.push_back(corner + (k * rows + j) * columns + i);
+  }
+  return places;
+}
+
 }  // namespace
 
 Numbering::Numbering(const Mesh& mesh, int order, std::optional<PatchShape> shape)
@@ -65,34 +79,29 @@ Numbering::Numbering(const Mesh& mesh, int order, std::optional<PatchShape> shap
   surface_nodes = size;
   auto name = names.begin();
   for (Group& group : groups) {
-    const auto along = [&](int axis) { return axis < mesh.dimension ? group.shape[axis] * order + 1 : 1; };
-    group.nodes = Array(Device::host(), Type::I32, {group.size(), along(2), along(1), along(0)});
+    group.nodes = Array(Device::host(), Type::I32,
+                        {group.size(), group.members(), field_shape[1], order + 1, order + 1});
     group.first_inner = size;
     const std::vector<LatticePoint> lattice = lattice_of(group.shape, order, mesh.dimension);
+    const std::vector<int> in_lattice = places_in_lattice(group.shape, order, mesh.dimension);
+    std::vector<std::int32_t> numbers(lattice.size());
     auto* node = group.nodes.data<std::int32_t>();
-    for (std::int64_t patch = 0; patch < group.size(); ++patch)
-      for (const LatticePoint& point : lattice)
-        *node++ = point.is_inner ? static_cast<std::int32_t>(size++) : node_named[*name++];
+    for (std::int64_t patch = 0; patch < group.size(); ++patch) {
+      std::ranges::transform(lattice, numbers.begin(), [&](const LatticePoint& point) {
+        return point.is_inner ? static_cast<std::int32_t>(size++) : node_named[*name++];
+      });
+      for (const int place : in_lattice) *node++ = numbers[place];
+    }
   }
 }
 
 Array Numbering::nodes_by_element() const {
   Array nodes(Device::host(), Type::I32, field_shape);
-  const std::int64_t n = field_shape[3];
-  for (const Group& group : groups) {
-    const Shape& strides = group.nodes.strides();
-    for (std::int64_t at = 0; const std::int32_t element : group.elements) {
-      const std::int64_t member = at % group.members(), row = member / group.shape[0];
-      const auto* corner =
-          group.nodes.data<const std::int32_t>() + at++ / group.members() * strides[0] +
-          (row / group.shape[1] * strides[1] + row % group.shape[1] * strides[2] + member % group.shape[0]) *
-              (n - 1);
-      auto* next = nodes.data<std::int32_t>() + element * nodes.strides()[0];
-      for (std::int64_t k = 0; k < field_shape[1]; ++k)
-        for (std::int64_t j = 0; j < n; ++j)
-          next = std::copy_n(corner + k * strides[1] + j * strides[2], n, next);
-    }
-  }
+  const std::int64_t each = nodes.strides()[0];
+  for (const Group& group : groups)
+    for (const auto* own = group.nodes.data<const std::int32_t>();
+         const std::int32_t element : group.elements)
+      std::copy_n(std::exchange(own, own + each), each, nodes.data<std::int32_t>() + element * each);
   return nodes;
 }
 

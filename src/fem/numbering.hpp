@@ -12,7 +12,7 @@ struct Numbering {
   Numbering(const Mesh& mesh, int order, std::optional<PatchShape> shape);
 
   struct Group : Patches {
-    Array nodes;  ///< i32[patches,...]: the points of each as one lattice, with r fastest
+    Array nodes;  ///< i32[patches,members,...]
     std::int64_t inner_each = 0, surface_each = 0;
     std::int64_t first_inner = 0;    ///< a node
     std::int64_t first_surface = 0;  ///< a place of `copies`
@@ -23,7 +23,7 @@ struct Numbering {
 
   Shape field_shape;
   std::vector<Group> groups;
-  /// Its places run through the surfaces of all patches, each in the order of its lattice.
+  /// Its places run through the surfaces of all patches, each as one lattice of points with r fastest.
   CopyTable copies;
   std::int64_t surface_places = 0, surface_nodes = 0, size = 0;
 };

@@ -5,7 +5,6 @@
 #include "passes/contraction.hpp"
 #include "passes/elimination_order.hpp"
 #include "passes/hoister.hpp"
-#include "support/lists.hpp"
 
 namespace ricci::passes {
 namespace {
@@ -19,12 +18,11 @@ Exprs long_variables(Exprs variables) {
   return variables;
 }
 
-bool is_few(Expr index) { return index->extent->range.within(1, most_components); }
-
-/// Whether indices that could each pass for components are the points of an element, too many for one lane.
-bool sums_small_element(const Exprs& indices, Expr body) {
-  const double points = local_points(indices);
-  return std::ranges::all_of(indices, is_few) && points > most_components * most_components &&
+/// Whether a sum runs over the points of an element, which are too many for one lane, and `index` is no
+/// shorter than the last of its `others`.
+bool sums_element(Expr index, const Exprs& others, Expr body) {
+  const double points = extent_of(index) * local_points(others);
+  return points > most_components * most_components && extent_of(index) >= extent_of(others.back()) &&
          local_points(body->variables) <= most_components * points;
 }
 
@@ -192,7 +190,8 @@ class Splitter {
       if (next == indices.end()) return indices.empty() ? body : reduce_long(combine, indices, body);
       const Expr index = *next;
       indices.erase(next);
-      const bool is_component = is_few(index) && !sums_small_element(joined(indices, Exprs{index}), body);
+      const bool is_component =
+          index->extent->range.within(1, most_components) && !sums_element(index, indices, body);
       body =
           is_component ? unroll(combine, index, body) : within(indices).hoisted(nest(combine, {index}, body));
     }

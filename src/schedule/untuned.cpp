@@ -78,6 +78,15 @@ bool gathers_points(const passes::Kernel& kernel) {
   });
 }
 
+/// Whether an element has lines for lanes to share, as a tensor product has, and a dense matrix has not.
+bool has_lines(const passes::Kernel& kernel) {
+  const auto contracts_lines = [&](Tensor tensor) {
+    const AxisRoles roles = AxisRoles::of(tensor, kernel);
+    return roles.reused.empty() || !without(roles.points, roles.reused).empty();
+  };
+  return std::ranges::all_of(kernel.tensors, contracts_lines);
+}
+
 bool has_tiles_of_a_large_product(const passes::Kernel& kernel) {
   return std::ranges::any_of(kernel.tensors, [](Tensor tensor) { return tensor->covers; });
 }
@@ -192,7 +201,8 @@ void complete_planar(Recipe& recipe, const passes::Kernel& kernel, const Tiling&
 Recipe completed(Recipe recipe, const passes::Kernel& kernel, const Target& target, int most_elements) {
   const std::optional<Tiling> tiling = Tiling::find(kernel, target);
   const bool has_room = most_elements >= elements_of_a_warp;
-  const bool gathers = tiling && tiling->rows_are_elements && tiling->has_tables && gathers_points(kernel);
+  const bool gathers = tiling && tiling->rows_are_elements && tiling->has_tables && gathers_points(kernel) &&
+                       !has_lines(kernel);
   if (gathers && most_elements >= target.atoms[0].rows) suggest(recipe.style, Recipe::Tiles);
   if (has_room && !kernel.batch().empty() && has_tiny_elements(kernel) &&
       (!tiling || tiling->columns <= most_columns_without_tiles))

@@ -37,9 +37,11 @@ TEST(Space, NumbersEachPlaceOnceHoweverElementsAreTurned) {
     const auto along = [&](int d) { return std::int64_t{cells[d]} * order + (periodic[d] ? 0 : 1); };
     expect_numbered_by_place(shuffled(distorted_box(cells, periodic), seed), order,
                              along(0) * along(1) * along(2));
-    expect_numbered_by_place(distorted_box(cells, periodic), order, along(0) * along(1) * along(2),
-                             PatchShape{1 + static_cast<int>(seed % 2), 2, 1 + static_cast<int>(seed / 2 % 3)});
-    expect_numbered_by_place(shuffled(distorted_rectangle({cells[0], cells[1]}, {periodic[0], periodic[1]}), seed), order,
+    expect_numbered_by_place(
+        distorted_box(cells, periodic), order, along(0) * along(1) * along(2),
+        PatchShape{1 + static_cast<int>(seed % 2), 2, 1 + static_cast<int>(seed / 2 % 3)});
+    expect_numbered_by_place(
+        shuffled(distorted_rectangle({cells[0], cells[1]}, {periodic[0], periodic[1]}), seed), order,
         along(0) * along(1));
   }
 }
