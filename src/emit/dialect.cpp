@@ -147,6 +147,17 @@ INLINE void drain() {
 #endif
 }
 
+template <class M> INLINE bool some(M m) {
+#ifdef __AVX512DQ__
+  if constexpr (sizeof m == 64) return __builtin_ia32_cvtd2mask512((vector<i32, 16>)m);
+#endif
+#ifdef __AVX__
+  if constexpr (sizeof m == 32) return __builtin_ia32_movmskps256((vector<f32, 8>)m);
+#endif
+  bool found = false;
+  EACH(int(sizeof m / sizeof m[0])) found |= m[lane] != 0;
+  return found;
+}
 // The mask has entries of the same size as the data's.
 template <class V, class T, class M> INLINE V load_where(const T* p, M m) {
   [[maybe_unused]] constexpr int bytes = sizeof(V), entry = sizeof(T);

@@ -270,13 +270,24 @@ class Printer {
     return access.arguments[1] == none ? "" : fmt::format("if ({}) ", lane_text(access, 1));
   }
 
+  bool is_consecutive(const Instruction& access) const {
+    return function_.values[access.arguments[0]].lanes == 1 && access.lane_stride == 1;
+  }
+
+  // The entry of an access: that at `lane`, unless they are consecutive.
+  std::string place_of(const Instruction& access) const {
+    const std::string index = lane_text(access, 0);
+    return entry(
+        access, access.lane_stride == 1 ? index : fmt::format("{} + lane * {}ll", index, access.lane_stride));
+  }
+
   void print_load(const Instruction& load) {
     const ValueType data = function_.values[load.result];
-    const std::string place = entry(load, lane_text(load, 0));
+    const std::string place = place_of(load);
     if (data.lanes == 1)
       return define(
           load, load.arguments[1] == none ? place : fmt::format("{} ? {} : 0", text(load, 1), place), false);
-    if (function_.values[load.arguments[0]].lanes == 1) {
+    if (is_consecutive(load)) {
       const std::string mask = access_mask(load, data);
       return define(load,
                     mask.empty() ? fmt::format("load<{}>(&{})", type_name(data), place)
@@ -284,15 +295,21 @@ class Printer {
                     false);
     }
     define(load, "{}", false);
-    line("EACH({}) {}{}[lane] = {}alone({});", load.active_lanes, lane_guard(load), texts_[load.result],
-         data.type == Type::Bool ? "-!!" : "", place);
+    const std::string each = fmt::format("EACH({}) ", load.active_lanes),
+                      take = fmt::format("{}[lane] = {}alone({});", texts_[load.result],
+                                         data.type == Type::Bool ? "-!!" : "", place);
+    // Most guards are checks, and hold in every lane.
+    if (load.arguments[1] != none && function_.values[load.arguments[1]].lanes == load.active_lanes)
+      return line("if (!some(~{0})) {{ {1}{2} }} else {{ {1}{3}{2} }}", text(load, 1), each, take,
+                  lane_guard(load));
+    line("{}{}{}", each, lane_guard(load), take);
   }
 
   void print_store(const Instruction& store) {
     const ValueType data = function_.values[store.arguments[2]];
-    const std::string place = entry(store, lane_text(store, 0));
+    const std::string place = place_of(store);
     if (data.lanes == 1) return line("{}{} = {};", lane_guard(store), place, text(store, 2));
-    if (function_.values[store.arguments[0]].lanes > 1)
+    if (!is_consecutive(store))
       return line("{{ const auto all = {}; EACH({}) {}alone({}) = all[lane]; }}", text(store, 2),
                   store.active_lanes, lane_guard(store), place);
     const std::string mask = access_mask(store, data);
@@ -368,10 +385,11 @@ class Printer {
         return line("mma({});", fmt::join(arguments, ", "));
       }
       case Kind::Report:
-        return line("{0}if ({1}) report({2}, {3:#x}{6} | ({4} & {5:#x}{6}));",
-                    it.active_lanes > 1 ? fmt::format("EACH({}) ", it.active_lanes) : "", lane_text(it, 0),
-                    buffer_name(it.buffer), (it.immediate + 1) << runtime::failure_bits, lane_text(it, 1),
-                    (i64{1} << runtime::failure_bits) - 1, language_.long_suffix);
+        return line(
+            "{0}if ({1}) report({2}, {3:#x}{6} | ({4} & {5:#x}{6}));",
+            it.active_lanes > 1 ? fmt::format("if (some({})) EACH({}) ", text(it, 0), it.active_lanes) : "",
+            lane_text(it, 0), buffer_name(it.buffer), (it.immediate + 1) << runtime::failure_bits,
+            lane_text(it, 1), (i64{1} << runtime::failure_bits) - 1, language_.long_suffix);
       case Kind::Comment: {
         std::string safe = it.text;
         std::erase_if(

@@ -81,8 +81,9 @@ struct Instruction {
   int source = -1;
   i64 source_offset = 0;
   i64 immediate = 0;
-  /// How many lanes of a vector Load or Store touch memory. A scalar index means consecutive entries.
+  /// How many lanes of a vector Load or Store touch memory. A scalar index means entries `lane_stride` apart.
   int active_lanes = 1;
+  i64 lane_stride = 1;
   std::string text;
   std::vector<Instruction> body;
 };

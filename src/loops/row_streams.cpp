@@ -20,7 +20,7 @@ bool loads(const Body& body, int buffer) {
 
 bool stores_whole_vector(const Function& function, const Instruction& store) {
   return store.kind == Kind::Store && store.arguments[1] == none &&
-         function.values[store.arguments[0]].lanes == 1 && store.active_lanes > 1 &&
+         function.values[store.arguments[0]].lanes == 1 && store.active_lanes > 1 && store.lane_stride == 1 &&
          store.active_lanes == function.values[store.arguments[2]].lanes;
 }
 

@@ -171,9 +171,13 @@ Instruction Builder::access(Kind kind, Tensor array, Expr place, Expr guard, Lan
                      .active_lanes = lanes.active};
   const auto varies = [&](const graph::Linear::Term& term) { return lanes_of({term.atom}).width > 1; };
   const auto lane = std::ranges::find_if(sum.terms, varies);
-  const bool is_consecutive = std::ranges::count_if(sum.terms, varies) == 1 && lane->atom->is_variable() &&
-                              lane->factor == 1 && array->type != Type::Bool;
-  if (is_consecutive) sum.terms.erase(lane);
+  const bool is_global = function_.buffers[access.buffer].space == Buffer::Space::Global;
+  const bool is_regular = std::ranges::count_if(sum.terms, varies) == 1 && lane->atom->is_variable() &&
+                          (lane->factor == 1 || is_global) && array->type != Type::Bool;
+  if (is_regular) {
+    access.lane_stride = lane->factor;
+    sum.terms.erase(lane);
+  }
   // With strides that are sizes, neighbours differ by terms of sizes alone. Added last, those leave the rest
   // shared.
   const auto is_strided = [](const auto& term) {
@@ -191,7 +195,7 @@ Instruction Builder::access(Kind kind, Tensor array, Expr place, Expr guard, Lan
           : compute(Op::Add,
                     {value_as(sum.build(graph_), Type::I64), value_as(shift.build(graph_), Type::I64)},
                     Type::I64);
-  access.arguments = {convert(index, function_.values[index].type, is_consecutive ? 1 : lanes.width),
+  access.arguments = {convert(index, function_.values[index].type, is_regular ? 1 : lanes.width),
                       is_true(guard) ? none : value(guard)};
   return access;
 }

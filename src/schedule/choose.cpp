@@ -35,6 +35,27 @@ int widest_entry(const passes::Kernel& kernel) {
   return widest;
 }
 
+bool gathers_points(const passes::Kernel& kernel) {
+  const auto is_index_of_point = [](Expr subscript) {
+    return subscript->reads && subscript->variability > graph::Variability::Const &&
+           std::ranges::any_of(subscript->variables, passes::is_short_variable);
+  };
+  return std::ranges::any_of(kernel.tensors, [&](Tensor tensor) {
+    return std::ranges::any_of(reads_of(tensor), [&](Expr read) {
+      return kernel.sources.contains(read->tensor) &&
+             std::ranges::any_of(read->subscripts(), is_index_of_point);
+    });
+  });
+}
+
+bool has_lines(const passes::Kernel& kernel) {
+  const auto contracts_lines = [&](Tensor tensor) {
+    const AxisRoles roles = AxisRoles::of(tensor, kernel);
+    return roles.reused.empty() || !without(roles.points, roles.reused).empty();
+  };
+  return std::ranges::all_of(kernel.tensors, contracts_lines);
+}
+
 double code_budget(const passes::Kernel& kernel, int versions) {
   return std::min(most_operations_in_stage,
                   most_operations_in_kernel / static_cast<double>(kernel.tensors.size()) / versions);

@@ -32,6 +32,12 @@ using Axes = std::vector<int>;
 /// The bytes of the largest numbers that the kernel computes with, other than subscripts; at least 4.
 int widest_entry(const passes::Kernel& kernel);
 
+/// Whether the points of an element come from other elements, through an index array.
+bool gathers_points(const passes::Kernel& kernel);
+/// Whether every contraction has lines for lanes to share, as a tensor product has, and a dense matrix has
+/// not.
+bool has_lines(const passes::Kernel& kernel);
+
 /// How many operations each stage's unrolled code may have, if it is written out `versions` times.
 double code_budget(const passes::Kernel& kernel, int versions);
 

@@ -3,6 +3,7 @@
 #include "graph/build.hpp"
 #include "graph/rewrite.hpp"
 #include "schedule/choose.hpp"
+#include "schedule/staging.hpp"
 
 namespace ricci::schedule {
 namespace {
@@ -82,7 +83,15 @@ Stage stage_for(Tensor tensor, const AxisRoles& roles, const Axes& lanes, int wi
 
 }  // namespace
 
-Schedule choose_for_cpu(const passes::Kernel& kernel, const Target& target, const Recipe& recipe) {
+Schedule choose_for_cpu(const passes::Kernel& original, const Target& target, const Recipe& recipe) {
+  // Points that come lane by lane may as well go to different elements, whose rows then waste no lanes. What
+  // else those read is transposed once, by a copy.
+  const auto is_contraction = [&](Tensor tensor) { return !AxisRoles::of(tensor, original).reused.empty(); };
+  const bool gathers_across = (recipe.style == 0 || recipe.style == Recipe::Elements) &&
+                              gathers_points(original) && has_lines(original) &&
+                              std::ranges::any_of(original.tensors, is_contraction) &&
+                              std::ranges::all_of(original.tensors, can_vectorise_across_elements);
+  const passes::Kernel kernel = gathers_across ? with_input_copies(original, false) : original;
   constexpr i64 fewest_points_prefetched = 16;
   constexpr int bytes_in_flight = 8192;  // a core's bandwidth times the latency of memory, with some to spare
   const bool contracts = std::ranges::any_of(kernel.tensors, is_reduction);
@@ -104,7 +113,7 @@ Schedule choose_for_cpu(const passes::Kernel& kernel, const Target& target, cons
   const int lead = recipe.pipeline == 0             ? bytes_in_flight
                    : recipe.pipeline == Recipe::Off ? 0
                                                     : bytes_in_flight << recipe.pipeline >> Recipe::Double;
-  if (has_elements && (recipe.style == Recipe::Tiles || (recipe.style == 0 && is_dense))) {
+  if (has_elements && (recipe.style == Recipe::Tiles || (recipe.style == 0 && is_dense && !gathers_across))) {
     Schedule schedule = in_register_blocks(kernel, target, recipe);
     schedule.prefetch_bytes = lead;
     return schedule;
@@ -112,7 +121,7 @@ Schedule choose_for_cpu(const passes::Kernel& kernel, const Target& target, cons
   Schedule schedule{.kernel = kernel, .lanes = target.vector_bytes / widest_entry(kernel)};
   if (!kernel.batch().empty()) {
     const bool goes_across =
-        recipe.style == 0 ? longest_row < shortest_row : recipe.style == Recipe::Elements;
+        recipe.style == 0 ? gathers_across || longest_row < shortest_row : recipe.style == Recipe::Elements;
     if (goes_across && std::ranges::all_of(kernel.tensors, can_vectorise_across_elements))
       schedule.elements = schedule.lanes;
     // The processor's own prefetcher keeps up with a single row.

@@ -64,29 +64,6 @@ bool has_small_planes(const passes::Kernel& kernel, const Target& target) {
   return contracts;
 }
 
-/// Whether the points of an element come from other elements, through an index array.
-bool gathers_points(const passes::Kernel& kernel) {
-  const auto is_index_of_point = [](Expr subscript) {
-    return subscript->reads && subscript->variability > graph::Variability::Const &&
-           std::ranges::any_of(subscript->variables, passes::is_short_variable);
-  };
-  return std::ranges::any_of(kernel.tensors, [&](Tensor tensor) {
-    return std::ranges::any_of(reads_of(tensor), [&](Expr read) {
-      return kernel.sources.contains(read->tensor) &&
-             std::ranges::any_of(read->subscripts(), is_index_of_point);
-    });
-  });
-}
-
-/// Whether an element has lines for lanes to share, as a tensor product has, and a dense matrix has not.
-bool has_lines(const passes::Kernel& kernel) {
-  const auto contracts_lines = [&](Tensor tensor) {
-    const AxisRoles roles = AxisRoles::of(tensor, kernel);
-    return roles.reused.empty() || !without(roles.points, roles.reused).empty();
-  };
-  return std::ranges::all_of(kernel.tensors, contracts_lines);
-}
-
 bool has_tiles_of_a_large_product(const passes::Kernel& kernel) {
   return std::ranges::any_of(kernel.tensors, [](Tensor tensor) { return tensor->covers; });
 }
