@@ -22,6 +22,13 @@ struct Problem {
   bool is_mass() const { return number <= 2; }
   bool is_collocated() const { return number >= 5; }
   int components() const { return number % 2 == 0 ? 3 : 1; }
+  fem::Form form(int order) const {
+    return {.h1 = is_mass() ? 0.0 : 1.0,
+            .h2 = is_mass() ? 1.0 : 0.0,
+            .components = components(),
+            .gauss_points = is_collocated() ? 0 : order + 2,
+            .atomics = atomics};
+  }
   std::string name() const {
     return fmt::format("{}/bp{}",
                        is_small   ? "small"
@@ -33,10 +40,10 @@ struct Problem {
 };
 
 /// The box with about so many nodes.
-fem::Space space_of(std::int64_t nodes, int order) {
+fem::Mesh box_of(std::int64_t nodes, int order) {
   const int cells =
       std::max(static_cast<int>(std::lround((std::cbrt(static_cast<double>(nodes)) - 1) / order)), 2);
-  return {fem::distorted_box({cells, cells, cells}), order};
+  return fem::distorted_box({cells, cells, cells});
 }
 
 class Case {
@@ -46,12 +53,7 @@ class Case {
       : harness_(harness),
         problem_(problem),
         points_(space.order() + (problem.is_collocated() ? 1 : 2)),
-        matrix_(space, harness.device(),
-                {.h1 = problem.is_mass() ? 0.0 : 1.0,
-                 .h2 = problem.is_mass() ? 1.0 : 0.0,
-                 .components = problem.components(),
-                 .gauss_points = problem.is_collocated() ? 0 : points_,
-                 .atomics = problem.atomics}),
+        matrix_(space, harness.device(), problem.form(space.order())),
         given_(harness.random(matrix_.shape())),
         result_(harness.poisoned(matrix_.shape())),
         held_(problem.is_mass() ? std::vector<std::int32_t>{}
@@ -137,16 +139,15 @@ class Case {
   /// A short solve is taken from a long one, which leaves iterations alone. The error is how far the residual
   /// of their recurrence is from the true one.
   void time_iteration(const fem::Solver& solver, bool quick, Record& record) const {
-    const int few = 1, more = problem_.is_small ? 200 : harness_.device().is_host() ? 4 : 32;
-    std::vector<double> seconds;
-    double residual = 0;
+    const int few = 1, more = problem_.is_small ? 200 : harness_.device().is_host() ? 8 : 64;
+    double shorter = INFINITY, longer = INFINITY, residual = 0;
     for (int round = 0; round < (quick ? 3 : 7); ++round) {
-      const double start = iterate(solver, few).first;
-      const auto [whole, last] = iterate(solver, few + more);
-      seconds.push_back((whole - start) / more);
+      shorter = std::min(shorter, iterate(solver, few).first);
+      const auto [seconds, last] = iterate(solver, few + more);
+      longer = std::min(longer, seconds);
       residual = last;
     }
-    record.seconds = timing::median(seconds);
+    record.seconds = (longer - shorter) / more;
     record.error = std::abs(solver.solve(given_, result_, {.most_iterations = 0}).residual - residual);
   }
 
@@ -184,17 +185,19 @@ std::vector<Job> ceed_suite(const timing::Harness& harness, const Selection& sel
                          : selection.quick         ? std::vector{3}
                                                    : std::vector{3, 5, 7})
     jobs.emplace_back([=, &harness] {
-      const fem::Space large = space_of(nodes, order), small = space_of(std::min(nodes, small_nodes), order);
+      const fem::Mesh large = box_of(nodes, order), small = box_of(std::min(nodes, small_nodes), order);
       std::vector<Record> records;
       // As many are set up side by side as half of the memory holds.
       constexpr std::int64_t bytes_of_node = 400;
       const auto together = static_cast<std::size_t>(
-          std::max<std::int64_t>(harness.device().memory_bytes() / 2 / (bytes_of_node * large.size()), 1));
+          std::max<std::int64_t>(harness.device().memory_bytes() / 2 / (bytes_of_node * nodes), 1));
       for (std::size_t first = 0; first < problems.size(); first += together) {
         std::vector<std::optional<Case>> cases(std::min(together, problems.size() - first));
         in_parallel(cases.size(), [&](std::size_t c) {
           const Problem& problem = problems[first + c];
-          cases[c].emplace(harness, problem, problem.is_small ? small : large, selection);
+          const fem::Mesh& mesh = problem.is_small ? small : large;
+          const fem::PatchShape patch = fem::patch_for(mesh, order, harness.device(), problem.form(order));
+          cases[c].emplace(harness, problem, fem::Space(mesh, order, patch), selection);
         });
         for (const std::optional<Case>& ready : cases)
           std::ranges::copy(ready->measure(selection), std::back_inserter(records));

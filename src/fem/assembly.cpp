@@ -197,6 +197,20 @@ Array Assembly::diagonal() const {
   return vector;
 }
 
+// From measurements on Hopper and Zen 5. Patches pay where the surfaces are much of the work.
+PatchShape patch_for(const Mesh& mesh, int order, Device device, const Form& form) {
+  constexpr std::int64_t fewest_elements =
+      4096;  // or a launch for those left over costs more than patches save
+  constexpr PatchShape alone{1, 1, 1}, cube{2, 2, 2};
+  if (mesh.size() < fewest_elements || order > 5) return alone;
+  if (mesh.dimension == 2) return order <= 3 ? PatchShape{4, 4, 1} : alone;
+  if (order == 1) return {4, 4, 2};
+  if (device.is_host()) return cube;
+  // A thread has a line of each element of a stack, for which only the mass leaves it the registers.
+  if (is_zero(form.h1) && order > 2 && form.components == 1) return {1, 1, order == 3 ? 3 : 2};
+  return !form.atomics && order + (form.gauss_points == 0 ? 0 : 1) <= 3 ? cube : alone;
+}
+
 Array quadrature_coordinates(const Space& space, int gauss_points) {
   const Array nodes = node_coordinates(space.mesh(), space.order());
   const Matrix along = Basis::gauss_lobatto(space.order() + 1)

@@ -8,12 +8,6 @@
 namespace ricci::fem {
 namespace {
 
-/// Larger patches save little at higher orders, and take more of a block than they are worth.
-PatchShape usual_shape(int order, int dimension) {
-  if (dimension == 2) return order <= 2 ? PatchShape{4, 4, 1} : PatchShape{1, 1, 1};
-  return order == 1 ? PatchShape{4, 4, 2} : order == 2 ? PatchShape{2, 2, 2} : PatchShape{1, 1, 1};
-}
-
 /// A point of a patch's lattice, as one of its members has it.
 struct LatticePoint {
   int member = 0;
@@ -51,15 +45,11 @@ std::vector<int> places_in_lattice(PatchShape shape, int order, int dimension) {
 
 }  // namespace
 
-Numbering::Numbering(const Mesh& mesh, int order, std::optional<PatchShape> shape)
+Numbering::Numbering(const Mesh& mesh, int order, PatchShape shape)
     : field_shape{mesh.size(), mesh.dimension == 2 ? 1 : order + 1, order + 1, order + 1} {
-  // With fewer, a second launch costs more than patches save.
-  constexpr std::int64_t fewest_in_patches = 4096;
   const Topology topology(mesh, order);
   std::vector<std::int32_t> names;
-  for (Patches& patches :
-       find_patches(mesh, Geometry(mesh, order), shape.value_or(usual_shape(order, mesh.dimension)),
-                    shape ? 0 : fewest_in_patches)) {
+  for (Patches& patches : find_patches(mesh, Geometry(mesh, order), shape)) {
     Group& group = groups.emplace_back(Group{std::move(patches)});
     group.first_surface = std::ssize(names);
     const std::vector<LatticePoint> lattice = lattice_of(group.shape, order, mesh.dimension);

@@ -9,7 +9,7 @@ namespace ricci::fem {
 /// The nodes on the surfaces of patches come first, each at its slot in `copies`. The inner ones follow,
 /// patch by patch.
 struct Numbering {
-  Numbering(const Mesh& mesh, int order, std::optional<PatchShape> shape);
+  Numbering(const Mesh& mesh, int order, PatchShape shape);
 
   struct Group : Patches {
     Array nodes;  ///< i32[patches,members,...]

@@ -104,8 +104,7 @@ void put_in_local_order(Patches& patches, const Mesh& mesh) {
 
 }  // namespace
 
-std::vector<Patches> find_patches(const Mesh& mesh, const Geometry& geometry, PatchShape shape,
-                                  std::int64_t fewest) {
+std::vector<Patches> find_patches(const Mesh& mesh, const Geometry& geometry, PatchShape shape) {
   constexpr PatchShape alone{1, 1, 1};
   const Neighbours successors = shape == alone ? Neighbours{} : successors_in(mesh);
   const std::vector<std::int32_t> corners = from_the_corners(successors);
@@ -116,7 +115,7 @@ std::vector<Patches> find_patches(const Mesh& mesh, const Geometry& geometry, Pa
     for (const std::int32_t e : elements) is_free[e] = true;
     Patches bricks{kind, shape}, singles{kind, alone};
     for (const std::int32_t corner :
-         std::ssize(elements) < fewest ? std::span<const std::int32_t>() : corners) {
+         std::ssize(elements) < mesh.size() / 16 ? std::span<const std::int32_t>() : corners) {
       if (!is_free[corner]) continue;
       const std::vector<std::int32_t> members = brick_from(corner, shape, successors);
       if (std::ranges::all_of(members, [&](std::int32_t e) { return is_free[e]; }))

@@ -17,9 +17,8 @@ struct Patches {
   std::int64_t size() const { return std::ssize(elements) / members(); }
 };
 
-/// Every element once: in bricks of this shape, for the kinds that have at least `fewest` elements, or else
+/// Every element once: in a brick of this shape if its kind is common and the mesh has room for one, or else
 /// alone.
-std::vector<Patches> find_patches(const Mesh& mesh, const Geometry& geometry, PatchShape shape,
-                                  std::int64_t fewest);
+std::vector<Patches> find_patches(const Mesh& mesh, const Geometry& geometry, PatchShape shape);
 
 }  // namespace ricci::fem

@@ -8,13 +8,12 @@
 
 namespace ricci::fem {
 
-Space::Space(Mesh mesh, int order, std::optional<PatchShape> patch)
-    : mesh_(std::make_shared<const Mesh>(std::move(mesh))) {
+Space::Space(Mesh mesh, int order, PatchShape patch) : mesh_(std::make_shared<const Mesh>(std::move(mesh))) {
   if (order < 1 || order > max_order) fail("the order must be 1 to {}, not {}", max_order, order);
   if (mesh_->size() == 0) fail("the mesh has no elements");
   constexpr int longest_side = 4;
   const auto is_side = [](int count) { return count >= 1 && count <= longest_side; };
-  if (patch && (!std::ranges::all_of(*patch, is_side) || (mesh_->dimension == 2 && (*patch)[2] > 1)))
+  if (!std::ranges::all_of(patch, is_side) || (mesh_->dimension == 2 && patch[2] > 1))
     fail("a patch has 1 to {} elements along each axis of the mesh", longest_side);
   numbering_ = std::make_shared<const Numbering>(*mesh_, order, patch);
 }

@@ -166,6 +166,37 @@ void complete_gathering(Recipe& recipe, const Tiling& tiling, const Target& targ
     suggest(recipe.registers, (target.thread_registers + 1) * (holds_little ? 16 : 21) / 32);
 }
 
+// A gather makes a block wait for memory twice before it can start, so it should not wait again later.
+void complete_gathering_lines(Recipe& recipe, const passes::Kernel& kernel, const Target& target) {
+  constexpr i64 few_numbers = 96, fewest_points_for_copies = 6, most_points_for_cap = 7;
+  i64 held = 0;
+  bool mixes_products = false;
+  for (const Tensor tensor : kernel.tensors) {
+    const AxisRoles roles = AxisRoles::of(tensor, kernel);
+    if (!roles.reused.empty())
+      held = std::max(held, count_of(tensor, joined(roles.reused, without(roles.components, roles.reused))));
+    mixes_products |= std::ranges::count_if(operands_of(tensor),
+                                            [&](Tensor operand) { return kernel.computes(operand); }) >= 3;
+  }
+  const bool streams = std::ranges::any_of(kernel.tensors, [&](Tensor tensor) {
+    return std::ranges::any_of(reads_of(tensor), [&](Expr read) {
+      return is_float(read->type) && kernel.sources.contains(read->tensor) &&
+             passes::stays_in_element(read, tensor, read->tensor) &&
+             passes::local_points(tensor->graph->axes(read->tensor->shape)) > few_numbers;
+    });
+  });
+  if (held == 0 || streams) return;
+  if (held >= fewest_points_for_copies) suggest(recipe.copies, Recipe::Inputs);
+  if (mixes_products && held >= fewest_points_for_copies && held <= most_points_for_cap)
+    suggest(recipe.registers, (target.thread_registers + 1) * 3 / 8);
+}
+
+bool has_loop_of_varying_length(const passes::Kernel& kernel) {
+  return std::ranges::any_of(kernel.tensors, [&](Tensor tensor) {
+    return is_reduction(tensor) && !tensor->body->operands[0]->extent && points_of(tensor, kernel) > 256;
+  });
+}
+
 void complete_planar(Recipe& recipe, const passes::Kernel& kernel, const Tiling& tiling) {
   constexpr i64 most_warps = 16, values_of_a_full_warp = 16, most_elements = 8;
   if (has_tiles_of_a_large_product(kernel)) return suggest(recipe.warps, 4);
@@ -194,6 +225,11 @@ Recipe completed(Recipe recipe, const passes::Kernel& kernel, const Target& targ
   if (recipe.style == Recipe::Lines && has_room && !kernel.batch().empty() &&
       has_small_planes(kernel, target))
     suggest(recipe.copies, Recipe::Inputs);
+  if (recipe.style == Recipe::Lines && gathers_points(kernel)) {
+    if (has_lines(kernel)) complete_gathering_lines(recipe, kernel, target);
+    // With more threads, what they gather at one time overflows the cache; with fewer, they wait too long.
+    if (has_loop_of_varying_length(kernel)) suggest(recipe.registers, (target.thread_registers + 1) / 4);
+  }
   if (recipe.style == Recipe::Elements && has_room) suggest(recipe.copies, Recipe::Both);
   if (recipe.style == Recipe::Tiles && tiling) {
     if (gathers)

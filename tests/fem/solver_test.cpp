@@ -87,7 +87,7 @@ TEST_P(ConjugateGradients, RefusesWhatItCannotSolve) {
 RICCI_TEST_ON(ConjugateGradients, test::compiled_devices());
 
 TEST(DefaultSolve, GivesTheSameBitsOnEveryRunAndThreadCount) {
-  const Space space(distorted_box({24, 24, 20}), 2);
+  const Space space(distorted_box({24, 23, 20}), 2, {2, 2, 2});
   const Values load = random_values(space.size(), 5);
   const int usual = omp_get_max_threads();
   for (const Device device : {Device("cpu"), Device::best()}) {

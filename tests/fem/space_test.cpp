@@ -12,7 +12,7 @@ using testing::HasSubstr;
 
 /// The copies of each node lie in one place, up to whole periods of 1, and there are as many nodes as places.
 void expect_numbered_by_place(const Mesh& mesh, int order, std::int64_t places,
-                              std::optional<PatchShape> patch = {}) {
+                              PatchShape patch = {1, 1, 1}) {
   const Space space(mesh, order, patch);
   ASSERT_EQ(space.size(), places);
   const auto nodes = space.nodes().to_vector<std::int32_t>();

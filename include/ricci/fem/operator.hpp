@@ -55,6 +55,9 @@ class Operator {
   std::shared_ptr<const Assembly> assembly_;
 };
 
+/// The patches with which a Space serves this form fastest on this device.
+PatchShape patch_for(const Mesh& mesh, int order, Device device, const Form& form = {});
+
 /// Where the coefficients of a Form are wanted: f64[3,E,q,q,q] on the host, or [3,E,1,q,q].
 Array quadrature_coordinates(const Space& space, int gauss_points = 0);
 

@@ -7,7 +7,7 @@
 
 #include <cstdint>
 #include <memory>
-#include <optional>
+
 #include <span>
 #include <vector>
 
@@ -25,8 +25,8 @@ using PatchShape = std::array<int, 3>;
 class Space {
  public:
   /// Throws if the elements are inverted, do not fit together, or have more than 2^31 - 1 nodes. Patches
-  /// change the numbering and the speed alone; by default only low orders have them.
-  Space(Mesh mesh, int order, std::optional<PatchShape> patch = std::nullopt);
+  /// change the numbering and the speed alone: see patch_for().
+  Space(Mesh mesh, int order, PatchShape patch = {1, 1, 1});
 
   const Mesh& mesh() const { return *mesh_; }
   int order() const;
