@@ -202,7 +202,7 @@ PatchShape patch_for(const Mesh& mesh, int order, Device device, const Form& for
   constexpr std::int64_t fewest_elements =
       4096;  // or a launch for those left over costs more than patches save
   constexpr PatchShape alone{1, 1, 1}, cube{2, 2, 2};
-  if (mesh.size() < fewest_elements || order > 5) return alone;
+  if (mesh.size() < fewest_elements || order > (device.is_host() ? 7 : 5)) return alone;
   if (mesh.dimension == 2) return order <= 3 ? PatchShape{4, 4, 1} : alone;
   if (order == 1) return {4, 4, 2};
   if (device.is_host()) return cube;

@@ -27,6 +27,8 @@ class Builder {
   /// The number of a buffer, which is added unless one has the same operand.
   int buffer(Buffer buffer);
   Tensor flat_array(int buffer);
+  /// Has vectors that are gathered through this packed array of so many indices prefetch those of later ones.
+  void prefetch_through(Tensor indices, Expr count) { index_counts_.emplace(indices, count); }
   /// Makes `leaf` stand for an operand.
   void bind(Expr leaf, runtime::Operand operand);
   /// Makes `variable` stand for the result of a Thread, Block or BlockEnd instruction.
@@ -96,6 +98,7 @@ class Builder {
   Value compute(Op op, std::vector<Value> arguments, Type type);
   Value convert(Value value, Type type, int lanes);
   Instruction access(Instruction::Kind kind, Tensor array, Expr place, Expr guard, LaneCount lanes);
+  void prefetch_gather(Expr gather);
   Value search(Expr expr);
   Value check(Expr expr);
   void reduce(const Exprs& reductions);
@@ -108,6 +111,8 @@ class Builder {
   Body prologue_;  ///< fetches the operands
   std::deque<Scope> scopes_;
   std::unordered_map<Tensor, int> buffers_;
+  std::unordered_map<Tensor, Expr> index_counts_;
+  i64 gathers_ = 0;
   std::unordered_map<Expr, runtime::Operand> leaves_;
   std::unordered_map<Expr, LaneCount> lane_variables_;
   std::unordered_map<Expr, std::shared_ptr<std::function<void()>>> deferred_;

@@ -16,6 +16,7 @@
 #include "loops/row_streams.hpp"
 #include "loops/steps.hpp"
 #include "schedule/axis_roles.hpp"
+#include "schedule/choose.hpp"
 #include "schedule/neighbours.hpp"
 #include "schedule/parts.hpp"
 
@@ -55,16 +56,22 @@ class Lowering {
       builder_.operand(kernel_.sources.begin()->second);
       builder_.operand(kernel_.destinations.begin()->second[0]);
     }
-    const Expr blocks = target_.is_gpu()                    ? over_threads()
-                        : kernel_.tensors[0]->collides      ? over_entries()
-                        : schedule_.has_elements_in_lanes() ? over_rows()
-                                                            : over_elements();
+    const Expr blocks = target_.is_gpu()               ? over_threads()
+                        : kernel_.tensors[0]->collides ? over_entries()
+                        : runs_along_rows()            ? over_rows()
+                                                       : over_elements();
     if (bypasses_cache_) builder_.emit({.kind = Kind::Drain});
     builder_.finish();
     return blocks;
   }
 
  private:
+  // A vector of elements that have sums is work enough for a block.
+  bool runs_along_rows() const {
+    return schedule_.has_elements_in_lanes() && (batch_.size() > 1 || !schedule::gathers_points(kernel_) ||
+                                                 std::ranges::none_of(kernel_.tensors, passes::is_reduction));
+  }
+
   Expr variable(Expr variable, Kind kind) {
     builder_.bind(variable, kind);
     return variable;
@@ -253,7 +260,13 @@ class Lowering {
     });
     if (size > 1 && constant(mod(count, graph_.integer(size))) != 0)
       builder_.when(both(less_equal(first, whole), less(whole, end)), [&] {
-        steps_.write(elements_of(whole), {});
+        const Expr single = graph_.index(count);
+        if (schedule_.has_elements_in_lanes())
+          builder_.loop(single, whole * size, count, [&] {
+            steps_.write(all_present([&](Expr /*slot*/) { return Exprs{single}; }, 1), {});
+          });
+        else
+          steps_.write(elements_of(whole), {});
         return Exprs{};
       });
     return ceil_div(count, size);

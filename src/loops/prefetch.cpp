@@ -135,15 +135,22 @@ class Spreader {
     const double due =
         static_cast<double>(lines_) * work_done_ / total_work_ - static_cast<double>(lines_issued_);
     const bool is_last = work_done_ > 0.999 * total_work_;
-    const auto lines =
+    const auto whole_lines =
         std::max<i64>(static_cast<i64>(due / static_cast<double>(turns) + (is_last ? 0.999 : 0.5)), 0);
-    lines_issued_ += lines * turns;
+    // A long loop with less than two lines for each turn takes part of one, or the rounding would pile up
+    // after it.
+    constexpr double many_lines = 32;
+    const bool takes_parts = turns > 1 && due >= many_lines && due < 2 * static_cast<double>(turns);
+    const i64 entries =
+        takes_parts ? ceil_div(static_cast<i64>(due) * line_entries_, turns) : whole_lines * line_entries_;
+    const i64 lines = ceil_div(entries, line_entries_);
+    lines_issued_ += entries * turns / line_entries_;
 
     std::vector<Value> places;
     for (const Start& start : lines > 0 ? starts_ : std::vector<Start>{})
       places.push_back(define(result, {.op = Op::Add, .arguments = {start.place, cursor_}}));
     if (lines > 0) {
-      const Value step = define(result, {.kind = Kind::Literal, .immediate = lines * line_entries_});
+      const Value step = define(result, {.kind = Kind::Literal, .immediate = entries});
       result.push_back(
           {.kind = Kind::Assign,
            .arguments = {cursor_, define(result, {.op = Op::Add, .arguments = {cursor_, step}})}});

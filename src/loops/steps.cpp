@@ -292,6 +292,9 @@ Expr StepWriter::resolve_global(Expr read, passes::Storage storage, const Point&
   }
   const Address& address =
       global_accesses.emplace_back(memory_.global(storage, read->tensor, read->subscripts()));
+  if (schedule_.prefetch_bytes > 0 && is_integer(read->type) &&
+      read->tensor->variability == graph::Variability::Fixed)
+    builder_.prefetch_through(address.array, volume(*read->graph, read->tensor->shape));
   // An idle lane must not even look at an entry that another is writing.
   if (kernel_.overwrites(storage))
     return graph::read(address.array, {address.place}, both(point.active, read->guard()));

@@ -95,6 +95,7 @@ Value Builder::translate(Expr expr) {
       return emit({.kind = Kind::Lanes}, {Type::I32, lanes_of({expr}).width});
     case Op::Read: {
       const LaneCount lanes = lanes_of({expr});
+      if (lanes.width > 1 && !index_counts_.empty()) prefetch_gather(expr);
       Instruction load = access(Kind::Load, expr->tensor, expr->operands[0], expr->guard(), lanes);
       const bool has_slack = function_.buffers[load.buffer].space == Buffer::Space::Local;
       if (has_slack && function_.values[load.arguments[0]].lanes == 1) load.active_lanes = lanes.width;

@@ -125,8 +125,8 @@ Schedule choose_for_cpu(const passes::Kernel& original, const Target& target, co
     if (goes_across && std::ranges::all_of(kernel.tensors, can_vectorise_across_elements))
       schedule.elements = schedule.lanes;
     // The processor's own prefetcher keeps up with a single row.
-    const bool gains =
-        schedule.elements > 1 ? kernel.batch().size() > 1 : most_points >= fewest_points_prefetched;
+    const bool gains = schedule.elements > 1 ? kernel.batch().size() > 1 || gathers_across
+                                             : most_points >= fewest_points_prefetched;
     if (gains || recipe.pipeline != 0) schedule.prefetch_bytes = lead;
   }
   for (std::size_t t = 0; t < rows.size(); ++t)
