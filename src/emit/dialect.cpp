@@ -123,6 +123,13 @@ template <class V, class T> INLINE V splat(T x) {
 }
 // Keeps GCC 12 from merging the lanes of a gather or scatter into a shuffle, some of which it gets wrong.
 template <class T> INLINE volatile T& alone(T& entry) { return entry; }
+template <class V, class T, class I> INLINE V gather(const T* p, I i) {
+  if constexpr (sizeof(V) / sizeof(T) == 2) return V{p[i[0]], p[i[1]]};
+  else if constexpr (sizeof(V) / sizeof(T) == 4) return V{p[i[0]], p[i[1]], p[i[2]], p[i[3]]};
+  else if constexpr (sizeof(V) / sizeof(T) == 8) return V{p[i[0]], p[i[1]], p[i[2]], p[i[3]], p[i[4]], p[i[5]], p[i[6]], p[i[7]]};
+  else return V{p[i[0]], p[i[1]], p[i[2]], p[i[3]], p[i[4]], p[i[5]], p[i[6]], p[i[7]],
+                p[i[8]], p[i[9]], p[i[10]], p[i[11]], p[i[12]], p[i[13]], p[i[14]], p[i[15]]};
+}
 template <class V, class T> INLINE V load(const T* p) { V v; __builtin_memcpy(&v, p, sizeof v); return v; }
 template <class V, class T> INLINE void store(T* p, V v) { __builtin_memcpy(p, &v, sizeof v); }
 template <class T> INLINE i32 gap(const T* p) { return -(u64)p % 64 / sizeof(T); }

@@ -298,11 +298,16 @@ class Printer {
     const std::string each = fmt::format("EACH({}) ", load.active_lanes),
                       take = fmt::format("{}[lane] = {}alone({});", texts_[load.result],
                                          data.type == Type::Bool ? "-!!" : "", place);
+    const std::string guarded = each + lane_guard(load) + take;
+    const bool is_whole = load.follows_data && load.active_lanes == data.lanes && data.type != Type::Bool;
+    const std::string unguarded = is_whole ? fmt::format("{} = gather<{}>(&{}, {});", texts_[load.result],
+                                                         type_name(data), entry(load, "0"), text(load, 0))
+                                           : each + take;
+    if (load.arguments[1] == none) return line("{}", unguarded);
     // Most guards are checks, and hold in every lane.
-    if (load.arguments[1] != none && function_.values[load.arguments[1]].lanes == load.active_lanes)
-      return line("if (!some(~{0})) {{ {1}{2} }} else {{ {1}{3}{2} }}", text(load, 1), each, take,
-                  lane_guard(load));
-    line("{}{}{}", each, lane_guard(load), take);
+    if (function_.values[load.arguments[1]].lanes == load.active_lanes)
+      return line("if (!some(~{})) {{ {} }} else {{ {} }}", text(load, 1), unguarded, guarded);
+    line("{}", guarded);
   }
 
   void print_store(const Instruction& store) {

@@ -84,6 +84,7 @@ struct Instruction {
   /// How many lanes of a vector Load or Store touch memory. A scalar index means entries `lane_stride` apart.
   int active_lanes = 1;
   i64 lane_stride = 1;
+  bool follows_data = false;  ///< its index comes from memory, so no compiler can know a pattern in it
   std::string text;
   std::vector<Instruction> body;
 };

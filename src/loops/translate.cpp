@@ -172,6 +172,11 @@ Instruction Builder::access(Kind kind, Tensor array, Expr place, Expr guard, Lan
                      .active_lanes = lanes.active};
   const auto varies = [&](const graph::Linear::Term& term) { return lanes_of({term.atom}).width > 1; };
   const auto lane = std::ranges::find_if(sum.terms, varies);
+  access.follows_data = std::ranges::any_of(sum.terms, [&](const auto& term) {
+    const Expr entry = term.atom->op == Op::Cast ? term.atom->operands[0] : term.atom;
+    return varies(term) && entry->op == Op::Read && entry->tensor &&
+           function_.buffers[buffer_of(entry->tensor)].space == Buffer::Space::Global;
+  });
   const bool is_global = function_.buffers[access.buffer].space == Buffer::Space::Global;
   const bool is_regular = std::ranges::count_if(sum.terms, varies) == 1 && lane->atom->is_variable() &&
                           (lane->factor == 1 || is_global) && array->type != Type::Bool;
