@@ -234,7 +234,7 @@ class Printer {
     else if (access.immediate != 0)
       index +=
           fmt::format(" + {}", literal({access.immediate},
-                                       std::abs(access.immediate) < 1 << 20 &&
+                                       std::abs(access.immediate) < 1 << 20 && dialect_.has_parameters &&
                                                function_.buffers[access.buffer].space != Buffer::Space::Global
                                            ? Type::I32
                                            : Type::I64,
