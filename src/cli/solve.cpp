@@ -134,7 +134,10 @@ void solve(const SolveSettings& settings) {
   const fem::Equation equation = equation_of(settings);
   const Device device = open_target(settings.target);
   Clock::time_point start = Clock::now();
-  const fem::Space space(load_mesh(settings.mesh), settings.order);
+  fem::Mesh mesh = load_mesh(settings.mesh);
+  const fem::PatchShape patch = fem::patch_for(
+      mesh, settings.order, device, {.gauss_points = equation.gauss_points, .atomics = equation.atomics});
+  const fem::Space space(std::move(mesh), settings.order, patch);
   const fem::Problem problem(space, device, equation);
   warn_of_imbalance(problem);
   // One iteration compiles the solver's kernels, so that the solve's time is its own.

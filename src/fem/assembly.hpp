@@ -9,6 +9,11 @@
 
 namespace ricci::fem {
 
+inline bool is_zero(const Coefficient& coefficient) {
+  const auto* number = std::get_if<double>(&coefficient);
+  return number != nullptr && *number == 0;
+}
+
 class Assembly {
  public:
   Assembly(Space space, Device device, const Form& form);
@@ -18,12 +23,13 @@ class Assembly {
   struct Direction {
     View beta, previous, energies;
   };
-  /// Leaves A u in `surfaces` and the inner nodes of w, or with `atomics` wholly in w. The vectors have a
+  /// Leaves A p in `surfaces` and the inner nodes of w, or with `atomics` wholly in w. The vectors have a
   /// leading axis, and may be padded.
-  void apply_elements(const View& u, const View& w, const std::optional<Direction>& direction,
-                      const Stream& stream) const;
+  void iterate(const View& u, const View& w, const Direction& direction, const Stream& stream) const {
+    run_elements(Iterate, u, w, direction, stream);
+  }
   /// The whole of A u.
-  void apply(const View& u, const View& w, const Stream& stream) const;
+  void apply(const View& u, const View& w, const Stream& stream) const { run_whole(Apply, u, w, stream); }
   Array diagonal() const;
   /// For Direction::energies.
   Array make_energies() const;
@@ -37,26 +43,27 @@ class Assembly {
   const Space space;
   const Device device;
   const int components;
-  const bool atomics, has_stiffness, has_mass;
+  const bool atomics, has_mass;
   Array surfaces;  ///< [components,Z], as Numbering::copies counts
 
  private:
-  /// For one of the numbering's groups.
-  struct Kernels {
-    Kernel plain, iterating;
-  };
+  /// As the kernel numbers them.
+  enum Task : std::uint8_t { Apply, Iterate, Diagonal };
+  /// For one of the numbering's groups, by task.
+  using Kernels = std::array<Kernel, 3>;
 
-  void for_each_call(const View& u, const View& w, const std::optional<Direction>& direction,
+  void run_elements(Task task, const View& u, const View& w, const std::optional<Direction>& direction,
+                    const Stream& stream) const;
+  void run_whole(Task task, const View& u, const View& w, const Stream& stream) const;
+  void for_each_call(Task task, const View& u, const View& w, const std::optional<Direction>& direction,
                      const std::function<void(const Kernel&, Arguments)>& visit) const;
   View at_points(std::string_view name, const Coefficient& coefficient);
-  Kernel with_quadrature(const Kernel& kernel, ElementKind kind) const;
 
-  Geometry geometry_;
-  Matrix to_points_, to_depth_;
+  Shape points_;                ///< of quadrature
   std::vector<Array> numbers_;  ///< what uniform coefficients are views of
   View h1_, h2_;
   Array zero_ = Array::zeros(device, Type::F64, {});
-  Module module_ = standard("assembled");
+
   std::vector<Kernels> kernels_;
   Kernel finish_;
 };

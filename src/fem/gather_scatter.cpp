@@ -1,4 +1,4 @@
-#include "fem/copy_table.hpp"
+#include "fem/numbering.hpp"
 #include "ricci/fem/space.hpp"
 #include "ricci/module.hpp"
 #include "support/fail.hpp"
@@ -7,7 +7,7 @@ namespace ricci::fem {
 
 struct GatherScatter::Kernels {
   explicit Kernels(const Space& its_space) : space(its_space) {
-    const Array nodes = space.nodes();
+    const Array& nodes = space.numbering().nodes;
     points = nodes.size();
     const CopyTable table({nodes.data<const std::int32_t>(), static_cast<std::size_t>(points)}, space.size());
     const Module module = standard("gather_scatter");

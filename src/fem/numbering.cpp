@@ -45,8 +45,7 @@ std::vector<int> places_in_lattice(PatchShape shape, int order, int dimension) {
 
 }  // namespace
 
-Numbering::Numbering(const Mesh& mesh, int order, PatchShape shape)
-    : field_shape{mesh.size(), mesh.dimension == 2 ? 1 : order + 1, order + 1, order + 1} {
+Numbering::Numbering(const Mesh& mesh, int order, PatchShape shape) {
   const Topology topology(mesh, order);
   std::vector<std::int32_t> names;
   for (Patches& patches : find_patches(mesh, Geometry(mesh, order), shape)) {
@@ -67,32 +66,32 @@ Numbering::Numbering(const Mesh& mesh, int order, PatchShape shape)
   for (const std::int32_t name : std::exchange(copies.name_in_slot, {}))
     node_named[name] = static_cast<std::int32_t>(size++);
   surface_nodes = size;
+  nodes = Array(Device::host(), Type::I32,
+                {mesh.size(), mesh.dimension == 2 ? 1 : order + 1, order + 1, order + 1});
+  const std::int64_t each = nodes.strides()[0];
   auto name = names.begin();
   for (Group& group : groups) {
-    group.nodes = Array(Device::host(), Type::I32,
-                        {group.size(), group.members(), field_shape[1], order + 1, order + 1});
     group.first_inner = size;
     const std::vector<LatticePoint> lattice = lattice_of(group.shape, order, mesh.dimension);
     const std::vector<int> in_lattice = places_in_lattice(group.shape, order, mesh.dimension);
     std::vector<std::int32_t> numbers(lattice.size());
-    auto* node = group.nodes.data<std::int32_t>();
-    for (std::int64_t patch = 0; patch < group.size(); ++patch) {
-      std::ranges::transform(lattice, numbers.begin(), [&](const LatticePoint& point) {
-        return point.is_inner ? static_cast<std::int32_t>(size++) : node_named[*name++];
-      });
-      for (const int place : in_lattice) *node++ = numbers[place];
+    for (auto element = group.elements.begin(); element != group.elements.end();) {
+      for (auto number = numbers.begin(); const LatticePoint& point : lattice)
+        *number++ = point.is_inner ? static_cast<std::int32_t>(size++) : node_named[*name++];
+      for (auto place = in_lattice.begin(); place != in_lattice.end(); place += each)
+        std::transform(place, place + each, nodes.data<std::int32_t>() + *element++ * each,
+                       [&](int at) { return numbers[at]; });
     }
   }
 }
 
-Array Numbering::nodes_by_element() const {
-  Array nodes(Device::host(), Type::I32, field_shape);
+Array Numbering::nodes_of(const Group& group) const {
+  const Shape& shape = nodes.shape();
+  Array own(Device::host(), Type::I32, {group.size(), group.members(), shape[1], shape[2], shape[3]});
   const std::int64_t each = nodes.strides()[0];
-  for (const Group& group : groups)
-    for (const auto* own = group.nodes.data<const std::int32_t>();
-         const std::int32_t element : group.elements)
-      std::copy_n(std::exchange(own, own + each), each, nodes.data<std::int32_t>() + element * each);
-  return nodes;
+  for (auto* next = own.data<std::int32_t>(); const std::int32_t element : group.elements)
+    next = std::copy_n(nodes.data<const std::int32_t>() + element * each, each, next);
+  return own;
 }
 
 }  // namespace ricci::fem

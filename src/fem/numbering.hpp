@@ -12,16 +12,15 @@ struct Numbering {
   Numbering(const Mesh& mesh, int order, PatchShape shape);
 
   struct Group : Patches {
-    Array nodes;  ///< i32[patches,members,...]
     std::int64_t inner_each = 0, surface_each = 0;
     std::int64_t first_inner = 0;    ///< a node
     std::int64_t first_surface = 0;  ///< a place of `copies`
   };
 
-  /// i32[E,n,n,n] or i32[E,1,n,n].
-  Array nodes_by_element() const;
+  /// i32[patches,members,...]
+  Array nodes_of(const Group& group) const;
 
-  Shape field_shape;
+  Array nodes;  ///< i32[E,n,n,n] or i32[E,1,n,n]
   std::vector<Group> groups;
   /// Its places run through the surfaces of all patches, each as one lattice of points with r fastest.
   CopyTable copies;

@@ -7,13 +7,14 @@
 #include <set>
 
 #include "fem/components.hpp"
+#include "fem/numbering.hpp"
 #include "fem/product_rule.hpp"
 #include "support/fail.hpp"
 
 namespace ricci::fem {
 namespace {
 
-/// Some patches with their points, and an expression's values there, all on the host.
+/// Some pieces with their points, and an expression's values there, all on the host.
 struct Batch {
   std::int64_t first = 0, count = 0;
   std::vector<double> weights;
@@ -37,30 +38,27 @@ void require_finite(const Expression& f, const Array& values, const Array& point
 }  // namespace
 
 /// Whole elements, or facets. They are worked through in batches, so that memory stays small.
-class Quadrature::Patches {
+class Quadrature::Pieces {
  public:
-  struct Patch {
+  struct Piece {
     std::int32_t element;
     int facet;
   };
 
-  Patches(Space its_space, Device its_device, std::vector<Patch> patches, bool are_facets, int gauss_points)
-      : space(std::move(its_space)),
-        device(its_device),
-        patches_(std::move(patches)),
-        are_facets_(are_facets) {
+  Pieces(Space its_space, Device its_device, std::vector<Piece> pieces, bool are_facets, int gauss_points)
+      : space(std::move(its_space)), device(its_device), pieces_(std::move(pieces)), are_facets_(are_facets) {
     const int dimension = space.mesh().dimension;
     for (int facet = 0; facet < (are_facets ? 2 * dimension : 1); ++facet)
       rules_.emplace_back(dimension, space.order(), gauss_points,
                           are_facets ? std::optional(facet) : std::nullopt);
   }
 
-  std::int64_t size() const { return std::ssize(patches_); }
+  std::int64_t size() const { return std::ssize(pieces_); }
   std::int64_t points_each() const { return rules_[0].size(); }
-  const ProductRule& rule(std::int64_t patch) const { return rules_[patches_[patch].facet]; }
-  std::span<const std::int32_t> element_nodes(std::int64_t patch) const {
+  const ProductRule& rule(std::int64_t piece) const { return rules_[pieces_[piece].facet]; }
+  std::span<const std::int32_t> element_nodes(std::int64_t piece) const {
     const std::int64_t each = placer_.nodes_per_element();
-    return {nodes_.data<const std::int32_t>() + patches_[patch].element * each,
+    return {nodes_.data<const std::int32_t>() + pieces_[piece].element * each,
             static_cast<std::size_t>(each)};
   }
   Shape shape() const {
@@ -88,7 +86,7 @@ class Quadrature::Patches {
 #pragma omp parallel for
     for (std::int64_t k = 0; k < count; ++k) {
       std::vector<Point> nodes(placer_.nodes_per_element());
-      placer_.place(patches_[first + k].element, nodes);
+      placer_.place(pieces_[first + k].element, nodes);
       for (std::int64_t p = k * each; const MappedPoint& point : rule(first + k).mapped(std::move(nodes))) {
         for (int d = 0; d < 3; ++d) {
           x[d * total + p] = point.place[d];
@@ -103,46 +101,46 @@ class Quadrature::Patches {
     return batch;
   }
 
-  std::vector<Patch> patches_;
+  std::vector<Piece> pieces_;
   bool are_facets_;
   std::vector<ProductRule> rules_;  ///< one for each facet, or for the whole element
   NodePlacer placer_{space.mesh(), space.order()};
-  Array nodes_ = space.nodes();
+  Array nodes_ = space.numbering().nodes;
 };
 
 Quadrature::Quadrature(const Space& space, Device device, int gauss_points) {
-  std::vector<Patches::Patch> patches;
-  for (std::int32_t element = 0; element < space.mesh().size(); ++element) patches.push_back({element, 0});
-  patches_ = std::make_shared<const Patches>(space, device, std::move(patches), false, gauss_points);
+  std::vector<Pieces::Piece> pieces;
+  for (std::int32_t element = 0; element < space.mesh().size(); ++element) pieces.push_back({element, 0});
+  pieces_ = std::make_shared<const Pieces>(space, device, std::move(pieces), false, gauss_points);
 }
 
 Quadrature::Quadrature(const Space& space, Device device, std::span<const ZoneFacet> facets,
                        int gauss_points) {
-  std::vector<Patches::Patch> patches;
+  std::vector<Pieces::Piece> pieces;
   for (const ZoneFacet& zone : facets) {
     if (zone.element < 0 || zone.element >= space.mesh().size() || zone.facet < 0 ||
         zone.facet >= 2 * space.mesh().dimension)
       fail("the mesh has no facet {} of element {}, counting from 0", zone.facet, zone.element);
-    patches.push_back({zone.element, zone.facet});
+    pieces.push_back({zone.element, zone.facet});
   }
-  patches_ = std::make_shared<const Patches>(space, device, std::move(patches), true, gauss_points);
+  pieces_ = std::make_shared<const Pieces>(space, device, std::move(pieces), true, gauss_points);
 }
 
 Array Quadrature::sample(const Expression& f) const {
-  const std::int64_t each = patches_->points_each(), total = patches_->size() * each;
-  const Array values(Device::host(), Type::F64, with_components(f.components(), patches_->shape()));
-  patches_->for_each_batch(f, [&](const Batch& batch) {
+  const std::int64_t each = pieces_->points_each(), total = pieces_->size() * each;
+  const Array values(Device::host(), Type::F64, with_components(f.components(), pieces_->shape()));
+  pieces_->for_each_batch(f, [&](const Batch& batch) {
     for (int c = 0; c < f.components(); ++c)
       std::copy_n(batch.component(c), batch.count * each,
                   values.data<double>() + c * total + batch.first * each);
   });
-  return values.to(patches_->device);
+  return values.to(pieces_->device);
 }
 
 Array Quadrature::load(const Expression& f) const {
-  const std::int64_t each = patches_->points_each(), size = patches_->space.size();
+  const std::int64_t each = pieces_->points_each(), size = pieces_->space.size();
   const Array load = Array::zeros(Device::host(), Type::F64, with_components(f.components(), Shape{size}));
-  patches_->for_each_batch(f, [&](const Batch& batch) {
+  pieces_->for_each_batch(f, [&](const Batch& batch) {
     std::vector<std::vector<double>> shares(batch.count);
     for (int c = 0; c < f.components(); ++c) {
       const double* const values = batch.component(c);
@@ -151,21 +149,21 @@ Array Quadrature::load(const Expression& f) const {
         std::vector<double> weighted(each);
         for (std::int64_t p = 0; p < each; ++p)
           weighted[p] = batch.weights[k * each + p] * values[k * each + p];
-        shares[k] = patches_->rule(batch.first + k).to_nodes(std::move(weighted));
+        shares[k] = pieces_->rule(batch.first + k).to_nodes(std::move(weighted));
       }
       double* const sums = load.data<double>() + c * size;
       for (std::int64_t k = 0; k < batch.count; ++k)
         for (auto share = shares[k].begin();
-             const std::int32_t node : patches_->element_nodes(batch.first + k))
+             const std::int32_t node : pieces_->element_nodes(batch.first + k))
           sums[node] += *share++;
     }
   });
-  return load.to(patches_->device);
+  return load.to(pieces_->device);
 }
 
 std::vector<double> Quadrature::integral(const Expression& f) const {
   std::vector<double> sums(f.components());
-  patches_->for_each_batch(f, [&](const Batch& batch) {
+  pieces_->for_each_batch(f, [&](const Batch& batch) {
     for (int c = 0; c < f.components(); ++c)
       sums[c] += static_cast<double>(
           std::inner_product(batch.weights.begin(), batch.weights.end(), batch.component(c), 0.0L));
@@ -174,7 +172,7 @@ std::vector<double> Quadrature::integral(const Expression& f) const {
 }
 
 Distance Quadrature::distance(const View& u, const Expression& exact) const {
-  const std::int64_t each = patches_->points_each(), size = patches_->space.size(),
+  const std::int64_t each = pieces_->points_each(), size = pieces_->space.size(),
                      components =
                          u.rank() == 2 && exact.components() == 1 ? u.shape()[0] : exact.components();
   if (const Shape shape = with_components(components, Shape{size});
@@ -191,16 +189,16 @@ Distance Quadrature::distance(const View& u, const Expression& exact) const {
       if (std::isnan(value) || std::abs(value) > largest) largest = std::abs(value);
     }
   } error, whole;
-  patches_->for_each_batch(exact, [&](const Batch& batch) {
+  pieces_->for_each_batch(exact, [&](const Batch& batch) {
     std::vector<double> found(batch.count * each);
     for (std::int64_t c = 0; c < components; ++c) {
 #pragma omp parallel for
       for (std::int64_t k = 0; k < batch.count; ++k) {
         std::vector<double> local;
-        local.reserve(patches_->element_nodes(batch.first + k).size());
-        for (const std::int32_t node : patches_->element_nodes(batch.first + k))
+        local.reserve(pieces_->element_nodes(batch.first + k).size());
+        for (const std::int32_t node : pieces_->element_nodes(batch.first + k))
           local.push_back(entries[c * size + node]);
-        std::ranges::copy(patches_->rule(batch.first + k).to_points(std::move(local)), &found[k * each]);
+        std::ranges::copy(pieces_->rule(batch.first + k).to_points(std::move(local)), &found[k * each]);
       }
       const double* const wanted = batch.component(c);
       for (std::size_t p = 0; p < found.size(); ++p) {
@@ -215,9 +213,9 @@ Distance Quadrature::distance(const View& u, const Expression& exact) const {
 
 std::vector<std::int32_t> Quadrature::nodes() const {
   std::vector<std::int32_t> nodes;
-  for (std::int64_t patch = 0; patch < patches_->size(); ++patch)
-    for (const int node : patches_->rule(patch).own_nodes())
-      nodes.push_back(patches_->element_nodes(patch)[node]);
+  for (std::int64_t piece = 0; piece < pieces_->size(); ++piece)
+    for (const int node : pieces_->rule(piece).own_nodes())
+      nodes.push_back(pieces_->element_nodes(piece)[node]);
   return nodes;
 }
 

@@ -38,29 +38,11 @@ class Solver::Iteration {
     if (!(options.tolerance >= 0) || options.most_iterations < 0)
       fail("the tolerance and the number of iterations must not be negative");
     const View given = assembly_.checked("b", b), solution = assembly_.checked("u", u);
-    const Array load = vector();
-    given.copy_to(unpadded(load));
+    if (u.is_read_only()) fail("u is read-only");
     solution.copy_to(unpadded(u_));
-    const Array mean = is_singular ? mean_of(load) : Array::zeros(device_, Type::F64, {assembly_.components});
-    const auto start_from = [&](const View& guess) {
-      assembly_.apply(guess, w_, device_.stream());
-      cg_.kernel("start")({{"inverse", in_blocks(inverse_)},
-                           {"b", in_blocks(load)},
-                           {"w", in_blocks(w_)},
-                           {"mean", mean},
-                           {"z", in_blocks(z_)},
-                           {"rz", rz_}});
-      return number(rz_);
-    };
-    cg_.kernel("keep_held")({{"inverse", inverse_}, {"u", u_}, {"held", p_}});
-    const double scale = start_from(p_), goal = scale * options.tolerance * options.tolerance;
-    // Then the nodes that are held make a solution, and no other guess could come close enough.
-    if (scale == 0) cg_.kernel("keep_held")({{"inverse", inverse_}, {"u", u_}, {"held", u_}});
-    double rz = start_from(u_);
-    View(&goal, {}).copy_to(goal_);
-    for (const Array* start : {&p_, &beta_, &owed_})
-      deep_copy(*start, zero_.broadcast(start->shape()), device_.stream());
+    const double scale = start(given), goal = scale * options.tolerance * options.tolerance;
 
+    double rz = number(rz_);
     const auto state_after = [&](std::int64_t iterations) {
       return Convergence{iterations, rz == 0 ? 0 : std::sqrt(rz / scale), rz <= goal && std::isfinite(rz)};
     };
@@ -69,11 +51,16 @@ class Solver::Iteration {
     Convergence state = state_after(0);
     while (rz > goal && state.iterations < options.most_iterations &&
            (!options.progress || options.progress(state))) {
+      // Rounding adds a constant to the residual, which no iteration removes. It must stay small beside the
+      // rest.
+      constexpr double largest_fall = 1e-20;
+      if (is_singular) cg_.kernel("project")({{"inverse", inverse_.slice(0, 0, size_)}, {"z", unpadded(z_)}});
+      fill(goal_, std::max(goal, is_singular ? rz * largest_fall : 0));
       const std::int64_t done = run(std::min(stretch, options.most_iterations - state.iterations));
       rz = number(rz_);
       state = state_after(state.iterations + done);
     }
-    cg_.kernel("settle")({{"owed", owed_}, {"p", flat(p_)}, {"u", flat(u_)}});
+    cg_.kernel("settle")({{"unit", unit_}, {"owed", owed_}, {"p", flat(p_)}, {"u", flat(u_)}});
     if (is_singular) cg_.kernel("subtract")({{"mean", mean_of(u_)}, {"u", unpadded(u_)}});
     unpadded(u_).copy_to(solution);
     return state;
@@ -101,6 +88,33 @@ class Solver::Iteration {
                                              : Shape{assembly_.components, blocks_, R, S, T});
   }
 
+  void fill(const View& array, double value) const {
+    deep_copy(array, Array::full(device_, Type::F64, {}, value).broadcast(array.shape()), device_.stream());
+  }
+
+  /// Takes the residual of `u_`, and returns the rz that the nodes which are held would have by themselves.
+  double start(const View& b) const {
+    // p is free until the first iteration.
+    const View load = p_;
+    cg_.kernel("keep_held")({{"inverse", inverse_}, {"u", u_}, {"held", z_}});
+    assembly_.apply(z_, w_, device_.stream());
+    b.copy_to(unpadded(load));
+    const Array mean = is_singular ? mean_of(load) : Array::zeros(device_, Type::F64, {assembly_.components});
+    std::vector<Argument> residual{
+        {"inverse", in_blocks(inverse_)}, {"b", in_blocks(load)}, {"w", in_blocks(w_)}, {"mean", mean}};
+    const double largest = number(cg_.kernel("magnitude")(residual));
+    fill(unit_, std::isnormal(largest) ? std::exp2(std::ilogb(largest)) : 1);
+    residual.insert(residual.end(), {{"unit", unit_}, {"z", in_blocks(z_)}, {"rz", rz_}});
+    cg_.kernel("start")(residual);
+    const double scale = number(rz_);
+    // Then the nodes that are held make a solution, and no other guess could come close enough.
+    if (scale == 0) cg_.kernel("keep_held")({{"inverse", inverse_}, {"u", u_}, {"held", u_}});
+    assembly_.apply(u_, w_, device_.stream());
+    cg_.kernel("start")(residual);
+    for (const Array* state : {&p_, &beta_, &owed_}) fill(*state, 0);
+    return scale;
+  }
+
   /// Returns how many iterations there were.
   std::int64_t run(std::int64_t most_iterations) {
     if (!loops_.contains(most_iterations)) {
@@ -119,7 +133,7 @@ class Solver::Iteration {
   }
 
   void record(const Stream& stream) const {
-    assembly_.apply_elements(z_, w_, Assembly::Direction{beta_, p_, energies_}, stream);
+    assembly_.iterate(z_, w_, {beta_, p_, energies_}, stream);
     cg_.kernel("step_length")(
         {{"energies", flat(energies_)}, {"rz", rz_}, {"energy", energy_}, {"alpha", alpha_}}, stream);
     descend_({{"M", assembly_.atomics ? 0 : matrix_.space().numbering().surface_nodes},
@@ -131,6 +145,7 @@ class Solver::Iteration {
               {"goal", goal_},
               {"p", in_blocks(p_)},
               {"u", in_blocks(u_)},
+              {"unit", unit_},
               {"beta", beta_},
               {"owed", owed_},
               {"z", in_blocks(z_)},
@@ -150,7 +165,7 @@ class Solver::Iteration {
   Array u_ = vector(), z_ = vector(), p_ = vector(), w_ = vector();
   Array energies_ = assembly_.make_energies();
   Array rz_ = scalar(), energy_ = scalar(), alpha_ = scalar(), goal_ = scalar(), beta_ = scalar(),
-        owed_ = scalar(), zero_ = scalar();
+        owed_ = scalar(), unit_ = scalar();
   Array goes_on_ = Array::zeros(device_, Type::Bool, {});
   std::map<std::int64_t, Loop> loops_;  ///< by their most turns
 };

@@ -20,14 +20,14 @@ Space::Space(Mesh mesh, int order, PatchShape patch) : mesh_(std::make_shared<co
 
 int Space::order() const { return static_cast<int>(field_shape()[3]) - 1; }
 std::int64_t Space::size() const { return numbering_->size; }
-Shape Space::field_shape() const { return numbering_->field_shape; }
-Array Space::nodes() const { return numbering_->nodes_by_element(); }
+Shape Space::field_shape() const { return numbering_->nodes.shape(); }
+Array Space::nodes() const { return {Device::host(), numbering_->nodes}; }
 
 Array Space::coordinates() const {
   const NodePlacer placer(*mesh_, order());
   const Array result(Device::host(), Type::F64, {3, size()});
   auto* const xyz = result.data<double>();
-  const Array numbers = nodes();
+  const Array& numbers = numbering_->nodes;
   const auto* node = numbers.data<const std::int32_t>();
   std::vector<Point> points(placer.nodes_per_element());
   for (std::int64_t e = 0; e < mesh_->size(); ++e) {
@@ -41,7 +41,7 @@ Array Space::coordinates() const {
 }
 
 std::vector<std::int32_t> Space::boundary_nodes(std::span<const int> labels) const {
-  const Array numbers = nodes();
+  const Array& numbers = numbering_->nodes;
   const Shape& strides = numbers.strides();
   std::vector<std::int32_t> found;
   for (const ZoneFacet& zone : mesh_->zones)

@@ -1,4 +1,6 @@
 // Spaces, assembled operators, the solver, and problems.
+#include <nanobind/stl/array.h>
+
 #include <mutex>
 
 #include "fem/components.hpp"
@@ -71,10 +73,10 @@ void define_space(nb::module_& module) {
   nb::class_<Space>(module, "Space", "The Gauss-Lobatto nodes of a mesh, each numbered once.")
       .def(
           "__init__",
-          [](Space* self, const Mesh& mesh, int order) {
-            without_gil([&] { new (self) Space(mesh, order); });
+          [](Space* self, const Mesh& mesh, int order, PatchShape patch) {
+            without_gil([&] { new (self) Space(mesh, order, patch); });
           },
-          "mesh"_a, "order"_a)
+          "mesh"_a, "order"_a, "patch"_a = PatchShape{1, 1, 1})
       .def("__len__", &Space::size)
       .def_prop_ro("mesh", &Space::mesh)
       .def_prop_ro("order", &Space::order)
@@ -99,6 +101,16 @@ void define_space(nb::module_& module) {
             return numpy_copy(View(nodes));
           },
           "boundaries"_a, "Those of the boundaries with these names or numbers, in increasing order.");
+  module.def(
+      "patch_for",
+      [](const Mesh& mesh, int order, const Where& place, bool mass_alone, int components, int gauss_points,
+         bool atomics) {
+        return patch_for(mesh, order, place ? device_at(*place) : Device::host(),
+                         {mass_alone ? 0.0 : 1.0, mass_alone ? 1.0 : 0.0, components, gauss_points, atomics});
+      },
+      "mesh"_a, "order"_a, "device"_a = nb::none(), nb::kw_only(), "mass_alone"_a = false, "components"_a = 1,
+      "gauss_points"_a = 0, "atomics"_a = false,
+      "The patches with which a Space serves such an Operator fastest.");
   module.def(
       "quadrature_coordinates",
       [](const Space& space, int gauss_points) {

@@ -66,9 +66,9 @@ Axes lanes_among_contractions(std::size_t number, const passes::Kernel& kernel,
     if (!has(operands_of(tensor), other) && !has(operands_of(other), tensor)) continue;
     neighbours.insert(lanes[t]);
   }
-  // An axis before the last three that no contraction mixes, such as that of a patch's elements, is in lanes.
+  // Where whole elements are gathered into a patch, each keeps to its own lanes.
   const auto is_mixed = [&](const AxisRoles& other) { return has(other.reused, points.front()); };
-  if (points.size() > 3 && std::ranges::none_of(roles, is_mixed) &&
+  if (points.size() > 3 && gathers_points(kernel) && std::ranges::none_of(roles, is_mixed) &&
       count_of(tensor, along_slowest) <= per_element)
     usual = along_slowest;
   const bool follows = neighbours.size() == 1 && !runs_along_memory(tensor, kernel) &&

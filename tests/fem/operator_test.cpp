@@ -1,7 +1,7 @@
 #include <numeric>
 
 #include "devices.hpp"
-#include "fem/common.hpp"
+#include "fem/sampled.hpp"
 #include "fem/shuffled.hpp"
 
 namespace ricci::fem {
@@ -63,14 +63,6 @@ class AssembledOperator : public test::DeviceTest {
                       u),
                 close_to(expected, 1e-14));
   }
-
-  static Values sampled(const Space& space, const std::function<double(double, double, double)>& function) {
-    const Values xyz = space.coordinates().to_vector<double>();
-    Values values;
-    for (std::int64_t i = 0, count = space.size(); i < count; ++i)
-      values.push_back(function(xyz[i], xyz[count + i], xyz[2 * count + i]));
-    return values;
-  }
 };
 
 TEST_P(AssembledOperator, AddsUpWhatTheElementsGive) {
@@ -104,7 +96,7 @@ TEST_P(AssembledOperator, IntegratesPolynomialsExactlyAtGaussPoints) {
 TEST_P(AssembledOperator, HasTheDiagonalOfItsColumns) {
   for (const auto& [mesh, gauss_points] :
        {std::pair{distorted_box({2, 2, 2}), 4}, {distorted_rectangle({3, 2}), 0}}) {
-    const Space space(shuffled(mesh, 6), 2);
+    const Space space(mesh, 2, {2, 1, 1});
     const Operator matrix(space, device, {.h2 = 3.0, .gauss_points = gauss_points});
     const Values diagonal = matrix.diagonal().to_vector<double>();
     for (std::int64_t node = 0; node < space.size(); node += 6) {

@@ -53,6 +53,31 @@ TEST_P(ConjugateGradients, IgnoresConstantsWhereNothingIsHeld) {
   EXPECT_THAT(u.to_vector<double>(), close_to(exact, 1e-10));
 }
 
+TEST_P(ConjugateGradients, StaysAtTheSolutionOfASingularProblemBelowRounding) {
+  const Operator matrix(space, device);
+  const Values exact = random_values(space.size(), 3);
+  const Array b = image_of(matrix, exact), u = Array::zeros(device, Type::F64, matrix.shape());
+  EXPECT_TRUE(Solver(matrix).solve(b, u, {.tolerance = 1e-25, .most_iterations = 400}).converged);
+  EXPECT_THAT(image_of(matrix, u.to_vector<double>()).to_vector<double>(),
+              close_to(b.to_vector<double>(), 1e-13));
+}
+
+TEST_P(ConjugateGradients, GivesTheSameDigitsAtAnyScale) {
+  const Operator matrix(space, device);
+  const Solver solver(matrix, space.boundary_nodes(all_sides));
+  const auto solve_at = [&](int exponent) {
+    Values values = random_values(space.size(), 4);
+    for (double& value : values) value = std::ldexp(value, exponent);
+    const Array u = Array::zeros(device, Type::F64, matrix.shape());
+    EXPECT_TRUE(solver.solve(Array(device, View(values)), u, {.tolerance = 1e-3}).converged);
+    values = u.to_vector<double>();
+    for (double& value : values) value = std::ldexp(value, -exponent);
+    return values;
+  };
+  EXPECT_EQ(solve_at(-700), solve_at(0));
+  EXPECT_EQ(solve_at(700), solve_at(0));
+}
+
 TEST_P(ConjugateGradients, SaysWhenItHasNotConverged) {
   const Operator matrix(space, device);
   const Solver solver(matrix, space.boundary_nodes(all_sides));

@@ -41,8 +41,8 @@ class Quadrature {
   std::vector<std::int32_t> nodes() const;
 
  private:
-  class Patches;
-  std::shared_ptr<const Patches> patches_;
+  class Pieces;
+  std::shared_ptr<const Pieces> pieces_;
 };
 
 /// The facets of the boundary with this name or number, each once.
