@@ -292,7 +292,10 @@ Expr StepWriter::resolve_global(Expr read, passes::Storage storage, const Point&
   }
   const Address& address =
       global_accesses.emplace_back(memory_.global(storage, read->tensor, read->subscripts()));
-  if (schedule_.prefetch_bytes > 0 && is_integer(read->type) &&
+  // What is computed from `fixed` data may lie in an output, which need not be packed.
+  const bool is_packed = storage.kind != passes::Storage::Kind::Parameter ||
+                         read->tensor->kind == graph::TensorNode::Kind::Input;
+  if (schedule_.prefetch_bytes > 0 && is_packed && is_integer(read->type) &&
       read->tensor->variability == graph::Variability::Fixed)
     builder_.prefetch_through(address.array, volume(*read->graph, read->tensor->shape));
   // An idle lane must not even look at an entry that another is writing.

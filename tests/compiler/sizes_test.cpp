@@ -130,6 +130,38 @@ class Fenced {
   View view_;
 };
 
+// Vectors of elements gather lane by lane, and look ahead in their indices.
+TEST(Tails, OfGathersTouchNothingBeyondAnArray) {
+  const Module module = compile(R"(
+    kernel tails(const A: f64[3,3], fixed node: i32[2,E,3,3], in u: f64[N], in g: f64[E,3,3], out w: f64[E,3,3],
+                 out v: f64[E,3,3], out order: i32[2,E,3,3]) {
+      t[e,j,i] = sum(l, A[i,l] * u[node[0,e,j,l]]) * g[e,j,i]
+      w[e,j,i] = sum(l, A[j,l] * t[e,l,i])
+      order[c,e,j,i] = node[c,e,j,i] * node[c,e,i,j] % 5
+      v[e,j,i] = sum(l, A[i,l] * u[order[0,e,j,l]] * order[1,E-1-e,j,l])
+    })");
+  for (const i64 count : {1, 7, 17, 300}) {
+    Example example = example_of(module, "tails", {{"E", count}, {"N", 11}});
+    fill_with_indices(example["node"], 11);
+    const std::vector<Array> expected = run(example, Device("reference"));
+    std::deque<Fenced> arrays;
+    std::vector<Argument> arguments;
+    for (std::size_t a = 0; a < 6; ++a) {
+      const Data& data = example.arguments[a];
+      const Array start =
+          data.entries.empty() ? Array::full(Device("cpu"), data.type, data.shape, NAN) : expected[a];
+      arguments.emplace_back(data.name, arrays.emplace_back(start, true).view());
+    }
+    const Array half = Array::full(Device("cpu"), Type::I32, {count, 3, 3}, -1);
+    const Fenced first(half, true), second(half, true);
+    arguments.emplace_back("order", View::stack({first.view(), second.view()}));
+    module.kernel()(arguments, Device("cpu").stream());
+    for (const std::size_t a : {4, 5})
+      EXPECT_EQ(arrays[a].view().to_vector<double>(), expected[a].to_vector<double>())
+          << count << " elements";
+  }
+}
+
 TEST(Tails, TouchNothingBeyondAnArray) {
   const Module module = compile(R"(
     kernel tails(in A: f64[5,5], in x: f64[N], in u: f64[N,5,5], in v: f64[N,3], out y: f64[N],
