@@ -9,9 +9,14 @@ namespace ricci::frontend {
 
 using Kind = Expression::Kind;
 
-std::optional<Op> reduction_named(std::string_view name) {
+ExpressionParser::ExpressionParser(const Source& source) : tokens_(tokenise(source)) {
+  for (std::size_t at = 1; at < tokens_.size(); ++at)
+    defines_prod_ |= tokens_[at - 1].text() == "fn" && tokens_[at].text() == "prod";
+}
+
+std::optional<Op> ExpressionParser::reduction_named(std::string_view name) const {
   if (name == "sum") return Op::Add;
-  if (name == "prod") return Op::Mul;
+  if (name == "prod" && !defines_prod_) return Op::Mul;
   if (name == "maximum") return Op::Max;
   if (name == "minimum") return Op::Min;
   return std::nullopt;

@@ -7,13 +7,13 @@
 
 namespace ricci::frontend {
 
-/// The reduction that a name such as `sum` stands for.
-std::optional<Op> reduction_named(std::string_view name);
-
 /// A cursor over tokens, and the grammar of expressions. The grammar of files builds on it.
 class ExpressionParser {
  protected:
-  explicit ExpressionParser(const Source& source) : tokens_(tokenise(source)) {}
+  explicit ExpressionParser(const Source& source);
+
+  /// The reduction that a name such as `sum` stands for.
+  std::optional<Op> reduction_named(std::string_view name) const;
 
   const Token& peek(std::size_t ahead = 0) const;
   bool at(std::string_view text) const { return peek().text() == text; }
@@ -59,6 +59,7 @@ class ExpressionParser {
   Expression number();
 
   std::vector<Token> tokens_;
+  bool defines_prod_ = false;  ///< as a file of version 1 may
   std::size_t next_ = 0;
   int nesting_ = 0;
 };

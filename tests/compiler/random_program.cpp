@@ -55,7 +55,8 @@ class Writer {
   void write(Variable& target, const Texts& subscripts, std::string_view how, const std::string& value,
              double bound) {
     draft_.allow_writes(target);
-    draft_.add(format("{} {} {}", at(target.name, subscripts), how, value));
+    const bool is_atomic = (how == "+=" || how == "-=") && !subscripts.empty() && random_.one_in(2);
+    draft_.add(format("{}{} {} {}", is_atomic ? "atomic " : "", at(target.name, subscripts), how, value));
     target.bound += bound;
     target.is_read = false;
   }
@@ -219,9 +220,10 @@ class Writer {
 
   // The bounds on a maximum or minimum keep infinities out of later statements.
   std::string reduction(const Texts& bounds, const std::string& body) {
-    return format(fmt::runtime(random_.pick(
-                      {"sum({}, {})", "sum({}, {})", "max(maximum({}, {}), -9)", "min(minimum({}, {}), 9)"})),
-                  fmt::join(bounds, ", "), body);
+    const char* form =
+        random_.pick({"sum({0}, {1})", "sum({0}, {1})", "sum({0}, {1})", "max(maximum({0}, {1}), -9)",
+                      "min(minimum({0}, {1}), 9)", "prod({0}, {2}(where({1} > 0, 1, -1)))"});
+    return format(fmt::runtime(form), fmt::join(bounds, ", "), body, type_);
   }
 
   void reduce(Variable& a, const Domain& domain) {

@@ -46,6 +46,13 @@ TEST_P(CheckNan, IgnoresWhatReachesNoOutput) {
   EXPECT_TRUE(contains(message("t = pow(1 + 0 * f64(x > 0), x)\ny = sqrt(-t)", {nan}), "'sqrt'"));
 }
 
+TEST_P(CheckNan, FollowsAtomicsAndProducts) {
+  EXPECT_TRUE(
+      contains(message("t = sqrt(x)\ny = 0; atomic y[i / 2] += t[i]", {1, 4, -1}), "entry [2] of 't'"));
+  EXPECT_TRUE(contains(message("y = 0\natomic y[i / 2] += x[i]", {inf, -inf}), "k.ric:3:8"));
+  EXPECT_TRUE(contains(message("s = prod(i, x[i])\ny = s", {0, inf}), "k.ric:2:1"));
+}
+
 TEST_P(CheckNan, FollowsSumsAndConstants) {
   EXPECT_TRUE(
       contains(message("s = sum(i, x[i])\ny[i] = s", {inf, -inf}), "'+' makes the first NaN, in 's'"));

@@ -51,6 +51,9 @@ TEST(Diagnostics, OfStatements) {
   const Mistake mistakes[] = {
       // Syntax.
       {"y = x ** 2", "there is no operator '**'; write pow(x, y)"},
+      {"y = x; atomic y[i] *= x[i]", "only '+=' and '-=' can be 'atomic'"},
+      {"y = x; atomic y[i] max= x[i]", "only '+=' and '-=' can be 'atomic'"},
+      {"atomic y[i] = x[i]", "only '+=' and '-=' can be 'atomic'"},
       {"y = 2x", "'2x' is not a number"},
       {"y = 1e999", "'1e999' does not fit in f64"},
       {"y = 99999999999999999999", "does not fit in i64"},
