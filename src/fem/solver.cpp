@@ -1,6 +1,7 @@
 #include "ricci/fem/solver.hpp"
 
 #include <algorithm>
+#include <cfloat>
 #include <cmath>
 #include <map>
 
@@ -42,6 +43,9 @@ class Solver::Iteration {
     solution.copy_to(unpadded(u_));
     const double scale = start(given), goal = scale * options.tolerance * options.tolerance;
 
+    // Below this the sums would soon underflow, and their quotients ruin u.
+    const double last = std::max(goal, scale * 1e-240);
+
     double rz = number(rz_);
     const auto state_after = [&](std::int64_t iterations) {
       return Convergence{iterations, rz == 0 ? 0 : std::sqrt(rz / scale), rz <= goal && std::isfinite(rz)};
@@ -49,13 +53,13 @@ class Solver::Iteration {
     constexpr std::int64_t entries_between_reports = 1 << 27;
     const std::int64_t stretch = std::clamp<std::int64_t>(entries_between_reports / u_.size(), 16, 512);
     Convergence state = state_after(0);
-    while (rz > goal && state.iterations < options.most_iterations &&
+    while (rz > last && state.iterations < options.most_iterations &&
            (!options.progress || options.progress(state))) {
       // Rounding adds a constant to the residual, which no iteration removes. It must stay small beside the
       // rest.
       constexpr double largest_fall = 1e-20;
       if (is_singular) cg_.kernel("project")({{"inverse", inverse_.slice(0, 0, size_)}, {"z", unpadded(z_)}});
-      fill(goal_, std::max(goal, is_singular ? rz * largest_fall : 0));
+      fill(goal_, std::max(last, is_singular ? rz * largest_fall : 0));
       const std::int64_t done = run(std::min(stretch, options.most_iterations - state.iterations));
       rz = number(rz_);
       state = state_after(state.iterations + done);
@@ -103,7 +107,8 @@ class Solver::Iteration {
     std::vector<Argument> residual{
         {"inverse", in_blocks(inverse_)}, {"b", in_blocks(load)}, {"w", in_blocks(w_)}, {"mean", mean}};
     const double largest = number(cg_.kernel("magnitude")(residual));
-    fill(unit_, std::isnormal(largest) ? std::exp2(std::ilogb(largest)) : 1);
+    fill(unit_,
+         largest > 0 && std::isfinite(largest) ? std::exp2(std::ilogb(std::max(largest, DBL_MIN))) : 1);
     residual.insert(residual.end(), {{"unit", unit_}, {"z", in_blocks(z_)}, {"rz", rz_}});
     cg_.kernel("start")(residual);
     const double scale = number(rz_);

@@ -94,6 +94,22 @@ TEST_P(ConjugateGradients, SaysWhenItHasNotConverged) {
   EXPECT_FALSE(solver.solve(Array(device, View(load)), u).converged);
 }
 
+TEST(ConjugateGradientsNearUnderflow, KeepTheSolution) {
+  const Space space(distorted_box({2, 2, 3}), 2);
+  const Operator matrix(space, Device("cpu"));
+  const Solver solver(matrix, space.boundary_nodes(std::array{1}));
+  const Values load = random_values(space.size(), 5);
+  Values usual(load.size()), exhausted(load.size()), tiny(load.size()), tiny_load = load;
+  solver.solve(View(load), View(usual), {.tolerance = 1e-13});
+  EXPECT_LT(solver.solve(View(load), View(exhausted), {.tolerance = 0}).iterations, 2000);
+  EXPECT_THAT(exhausted, close_to(usual, 1e-10));
+
+  for (double& entry : tiny_load) entry = std::ldexp(entry, -1030);
+  EXPECT_TRUE(solver.solve(View(tiny_load), View(tiny)).converged);
+  for (double& entry : tiny) entry = std::ldexp(entry, 1030);
+  EXPECT_THAT(tiny, close_to(usual, 1e-8));
+}
+
 TEST_P(ConjugateGradients, SolvesAZeroLoadAtOnce) {
   const Operator matrix(space, device);
   const Array u = Array::zeros(device, Type::F64, matrix.shape()), b(device, u);
