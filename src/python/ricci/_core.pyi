@@ -547,7 +547,7 @@ class Helmholtz:
 class Space:
     """The Gauss-Lobatto nodes of a mesh, each numbered once."""
 
-    def __init__(self, mesh: Mesh, order: int) -> None: ...
+    def __init__(self, mesh: Mesh, order: int, patch: Sequence[int] = [1, 1, 1]) -> None: ...
     def __len__(self) -> int: ...
     @property
     def mesh(self) -> Mesh: ...
@@ -565,6 +565,18 @@ class Space:
         """
         Those of the boundaries with these names or numbers, in increasing order.
         """
+
+def patch_for(
+    mesh: Mesh,
+    order: int,
+    device: Device | str | None = None,
+    *,
+    mass_alone: bool = False,
+    components: int = 1,
+    gauss_points: int = 0,
+    atomics: bool = False,
+) -> list[int]:
+    """The patches with which a Space serves such an Operator fastest."""
 
 def quadrature_coordinates(space: Space, gauss_points: int = 0) -> Any:
     """Where an Operator wants its coefficients: float64[3,E,q,q,q]."""
