@@ -45,6 +45,11 @@ inline Example example_of(const std::string& text, const Sizes& sizes) {
   return example_of(compile(text), "", sizes);
 }
 
+/// Those of the standard kernel `helmholtz_class`, which depend on each other.
+inline Sizes sizes_of_trilinear_class(i64 n) {
+  return {{"kind", 2}, {"m", n}, {"n", n}, {"F", 1}, {"P", 1}, {"Q", 1}, {"R", 3}, {"S", 8}};
+}
+
 i64 count_of(const std::vector<i64>& shape);
 /// Whole numbers from -3 to 3, whose sums of products are exact in any order.
 Data small_integers(Random& random, std::string name, std::vector<i64> shape, Type type = Type::F64);

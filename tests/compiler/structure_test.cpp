@@ -93,7 +93,11 @@ TEST(Structure, StandardKernelsKeepTheirTemporariesInTheElement) {
     for (const runtime::Signature& kernel : text.kernels()) {
       std::vector<Argument> arguments{{"T", Type::F64}};
       for (const auto& size : kernel.sizes)
-        if (size.is_static) arguments.emplace_back(size.name, size.name == "m" ? 12 : 8);
+        if (size.is_static)
+          arguments.emplace_back(size.name, kernel.name == "helmholtz_class"
+                                                ? sizes_of_trilinear_class(8).at(size.name)
+                                            : size.name == "m" ? 12
+                                                               : 8);
       for (const char* target : {"cpu:avx2", "cuda:sm_90"})
         EXPECT_EQ(compilation_of(text, kernel.name, arguments, target).plan.temporary_bytes.size(), 0)
             << kernel.name << " on " << target;
