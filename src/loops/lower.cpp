@@ -410,10 +410,12 @@ LoweredKernel lower(std::string name, const schedule::Schedule& schedule,
       static_cast<int>(std::max<i64>(environment.target.local_bytes * environment.target.fullest_blocks /
                                          std::max<i64>(arrangement.local_bytes, 1),
                                      1));
+  // Where local memory sets the limit anyway, AMD's compiler is free to give up a block rather than spill.
+  const bool drops_cap = environment.target.kind == Target::Kind::Hip && room <= schedule.resident_blocks;
   Function function{.name = std::move(name),
                     .threads = environment.target.is_gpu() ? schedule.lanes : 1,
                     .local_bytes = static_cast<int>(arrangement.local_bytes),
-                    .resident_blocks = std::min(schedule.resident_blocks, room)};
+                    .resident_blocks = drops_cap ? 0 : std::min(schedule.resident_blocks, room)};
   const Expr blocks = Lowering(function, schedule, arrangement, environment).run();
   // Such tiles give a lane many points, whose work overlaps only between branches, and many sums. Those
   // within an element have few, whose independence hides the tensor cores' latency.

@@ -58,22 +58,20 @@ class AmdCompiler : public testing::Test {
 };
 
 TEST_F(AmdCompiler, SpillsNothingOfTheStandardKernels) {
-  for (bool is_newer = false; const Standard& kernel : standard_kernels(13)) {
-    const char* target = (is_newer = !is_newer) ? "hip:gfx942" : "hip:gfx90a";
-    std::vector<Argument> arguments{{"T", Type::F64}};
-    for (const auto& size : kernel.signature.sizes)
-      if (size.is_static) arguments.emplace_back(size.name, kernel.sizes.at(size.name));
-    const auto functions =
-        compiled(standard(kernel.file).kernel(kernel.signature.name).emit(arguments, target), target);
-    EXPECT_FALSE(functions.empty()) << kernel.name();
-    for (const auto& [name, resources] : functions) {
-      EXPECT_GT(resources.registers, 0) << kernel.name();
-      // A known shortfall: its second launch is capped for two resident blocks, and needs a few registers
-      // more.
-      const bool spills = kernel.name() == "advection at n = 8" && is_newer;
-      EXPECT_LE(resources.spill_bytes, spills ? 256 : 0) << kernel.name() << " on " << target;
+  for (bool is_newer = false; const Standard& kernel : standard_kernels(13))
+    for (int turn = 0; turn < (is_soak_run() ? 2 : 1); ++turn) {
+      const char* target = (is_newer = !is_newer) ? "hip:gfx942" : "hip:gfx90a";
+      std::vector<Argument> arguments{{"T", Type::F64}};
+      for (const auto& size : kernel.signature.sizes)
+        if (size.is_static) arguments.emplace_back(size.name, kernel.sizes.at(size.name));
+      const auto functions =
+          compiled(standard(kernel.file).kernel(kernel.signature.name).emit(arguments, target), target);
+      EXPECT_FALSE(functions.empty()) << kernel.name();
+      for (const auto& [name, resources] : functions) {
+        EXPECT_GT(resources.registers, 0) << kernel.name();
+        EXPECT_EQ(resources.spill_bytes, 0) << kernel.name() << " on " << target;
+      }
     }
-  }
 }
 
 TEST_F(AmdCompiler, TakesEveryFunctionInBothPrecisions) {
