@@ -92,6 +92,8 @@ def test_a_problem_has_its_conditions_by_name() -> None:
 def test_progress_and_ctrl_c_stop_a_solve() -> None:
     problem = fem.Problem(SPACE, "reference", source=1)
     assert not problem.solve(progress=lambda _: False)[1].converged
+    # A shell's background job starts with SIGINT ignored, and Gmsh takes Python's handler away.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     with pytest.raises(KeyboardInterrupt):
         problem.solve(progress=lambda _: signal.raise_signal(signal.SIGINT))
     assert problem.solve()[1].converged
