@@ -60,7 +60,7 @@ void Topology::name_parts() {
   parts_.resize(mesh_.elements.size());
   const auto for_each_sighting = [&](auto visit) {
     for (std::int32_t e = 0; e < mesh_.size(); ++e)
-      for (std::uint8_t number = 0; number < (mesh_.dimension == 3 ? 26 : 8); ++number) {
+      for (std::uint8_t number = 0, end = mesh_.dimension == 3 ? 26 : 8; number < end; ++number) {
         const auto vertex = [&](int corner) {
           return static_cast<std::int32_t>(mesh_.elements[e].vertices[corner]);
         };
