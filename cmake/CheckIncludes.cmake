@@ -4,7 +4,8 @@ include(${CMAKE_CURRENT_LIST_DIR}/Layers.cmake)
 cmake_path(GET CMAKE_CURRENT_LIST_DIR PARENT_PATH root)
 
 # These are written as any user's code would be.
-set(clients timing fem bench)
+set(clients timing fem shapes bench)
+set(shapes_shares fem)
 
 # Fails unless every quoted include of the files lies directly in one of the folders in ARGN.
 function(allow_includes pattern)
@@ -37,7 +38,7 @@ foreach(layer IN LISTS RICCI_LAYERS)
     allow_includes(include/ricci/${layer}/*.hpp ${public})
   endif()
   if(layer IN_LIST clients)
-    allow_includes(src/${layer}/*pp ${public} support timing ${layer})
+    allow_includes(src/${layer}/*pp ${public} support timing ${layer} ${${layer}_shares})
   else()
     allow_includes(src/${layer}/*pp ${public} ${so_far})
   endif()

@@ -1,0 +1,1 @@
+ricci_layer(shapes IN libricci USES OpenMP::OpenMP_CXX)
