@@ -89,12 +89,12 @@ class BoxBuilder {
   static std::vector<Place> places_of(const Piece& piece, const std::vector<Point>& nodes) {
     std::vector<Place> places;
     for (const Point& node : nodes) {
-      Place& place = places.emplace_back();
+      Point place{};
       const auto weights = node_functions(piece.shape, 1, node);
       for (std::size_t vertex = 0; vertex < weights.size(); ++vertex)
         for (int axis = 0, corner = piece.corners[vertex]; axis < 3; ++axis)
-          place[axis] +=
-              static_cast<int>(weights[vertex].value * (corner == centre ? 2 : 4 * (corner >> axis & 1)));
+          place[axis] += weights[vertex].value * (corner == centre ? 2 : 4 * (corner >> axis & 1));
+      places.push_back({static_cast<int>(place[0]), static_cast<int>(place[1]), static_cast<int>(place[2])});
     }
     return places;
   }
