@@ -23,4 +23,10 @@ inline Array in_precision(const View& source, Type type) {
   return converted;
 }
 
+/// Packed f64 on the host. It borrows a source that is so already.
+inline Array doubles_on_host(const View& source) {
+  const bool is_ready = source.device().is_host() && source.is_packed() && source.type() == Type::F64;
+  return is_ready ? Array(source, nullptr) : in_precision(source, Type::F64);
+}
+
 }  // namespace ricci::fem

@@ -2,97 +2,13 @@
 
 #include <algorithm>
 #include <cmath>
-#include <utility>
 
+#include "fem/barycentric.hpp"
+#include "fem/dense.hpp"
 #include "support/fail.hpp"
 
 namespace ricci::fem {
 namespace {
-
-using Powers = std::array<int, 4>;
-
-/// The matrices come from monomials of barycentric coordinates, which cost a few digits.
-struct Dense {
-  Dense(std::size_t row_count, std::size_t column_count, const auto& entry)
-      : rows(row_count, std::vector<long double>(column_count)) {
-    for (std::size_t i = 0; i < row_count; ++i)
-      for (std::size_t j = 0; j < column_count; ++j) rows[i][j] = entry(i, j);
-  }
-
-  Dense operator*(const Dense& other) const {
-    return {rows.size(), other.rows[0].size(), [&](std::size_t i, std::size_t j) {
-              long double sum = 0;
-              for (std::size_t k = 0; k < other.rows.size(); ++k) sum += rows[i][k] * other.rows[k][j];
-              return sum;
-            }};
-  }
-
-  Dense transposed() const {
-    return {rows[0].size(), rows.size(), [&](std::size_t i, std::size_t j) { return rows[j][i]; }};
-  }
-
-  /// Without pivots: each matrix here is positive definite, or has monomials that peak at their own nodes.
-  Dense inverse() const {
-    Dense result = *this;
-    for (std::size_t k = 0; k < rows.size(); ++k) {
-      std::vector<long double>& pivot_row = result.rows[k];
-      const long double pivot = std::exchange(pivot_row[k], 1);
-      for (long double& entry : pivot_row) entry /= pivot;
-      for (std::vector<long double>& row : result.rows) {
-        const long double factor = &row == &pivot_row ? 0 : std::exchange(row[k], 0);
-        for (std::size_t j = 0; j < row.size(); ++j) row[j] -= factor * pivot_row[j];
-      }
-    }
-    return result;
-  }
-
-  void append_to(Matrix& matrix) const {
-    matrix.rows += static_cast<int>(rows.size());
-    matrix.columns = static_cast<int>(rows[0].size());
-    for (const auto& row : rows) {
-      // What is lost in rounding anyway becomes a zero, which the compiler skips.
-      const long double noise =
-          1e-16L * std::abs(std::ranges::max(row, {}, [](long double entry) { return std::abs(entry); }));
-      for (const long double entry : row)
-        matrix.entries.push_back(std::abs(entry) > noise ? static_cast<double>(entry) : 0);
-    }
-  }
-
-  std::vector<std::vector<long double>> rows;
-};
-
-/// A weighted mean of the nodes on the faces of the simplex that the corners in `among` span.
-std::array<double, 4> recursive_node(const Powers& index, std::array<bool, 4> among) {
-  int degree = 0;
-  for (int corner = 0; corner < 4; ++corner) degree += among[corner] ? index[corner] : 0;
-  std::array<double, 4> node{};
-  for (int corner = 0; corner < 4; ++corner)
-    if (among[corner] && index[corner] == degree) return node[corner] = 1, node;
-  const std::vector<double> line = Basis::gauss_lobatto(degree + 1).points;
-  double total = 0;
-  for (int corner = 0; corner < 4; ++corner) {
-    if (!std::exchange(among[corner], false)) continue;
-    const double weight = 1 + line[degree - index[corner]];
-    const std::array<double, 4> on_face = recursive_node(index, among);
-    for (int other = 0; other < 4; ++other) node[other] += weight * on_face[other];
-    total += weight;
-    among[corner] = true;
-  }
-  for (double& coordinate : node) coordinate /= total;
-  return node;
-}
-
-long double monomial(const Powers& powers, const std::array<double, 4>& at) {
-  long double value = 1;
-  for (int corner = 0; corner < 4; ++corner)
-    value *= std::pow(static_cast<long double>(at[corner]), std::max(powers[corner], 0));
-  return value;
-}
-
-long double slope(Powers powers, const std::array<double, 4>& at, int corner) {
-  const int power = powers[corner]--;
-  return power * monomial(powers, at);
-}
 
 /// Of the product of two monomials, over a simplex with so many dimensions.
 long double mean_of_product(const Powers& a, const Powers& b, int dimensions) {
@@ -119,7 +35,8 @@ TetrahedronBasis::TetrahedronBasis(int degree) {
       }
 
   const std::size_t n = size(), m = face_size();
-  const Dense values(n, n, [&](auto i, auto j) { return monomial(lattice[j], nodes[i]); });
+  const auto at = [&](std::size_t i) { return barycentric(nodes[i][1], nodes[i][2], nodes[i][3]); };
+  const Dense values(n, n, [&](auto i, auto j) { return monomial(lattice[j], at(i)); });
   const Dense to_modes = values.inverse();
   const auto nodal = [&](const auto& of_modes) {
     return to_modes.transposed() * Dense(n, n, of_modes) * to_modes;
@@ -129,7 +46,7 @@ TetrahedronBasis::TetrahedronBasis(int degree) {
   volume.append_to(mass);
   for (int axis = 1; axis <= 3; ++axis) {
     const auto along = [&](auto i, auto j) {
-      return slope(lattice[j], nodes[i], axis) - slope(lattice[j], nodes[i], 0);
+      return slope(lattice[j], at(i), axis) - slope(lattice[j], at(i), 0);
     };
     const Dense strong = Dense(n, n, along) * to_modes;
     strong.append_to(derivative);
