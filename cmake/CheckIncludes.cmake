@@ -4,8 +4,9 @@ include(${CMAKE_CURRENT_LIST_DIR}/Layers.cmake)
 cmake_path(GET CMAKE_CURRENT_LIST_DIR PARENT_PATH root)
 
 # These are written as any user's code would be.
-set(clients timing fem shapes bench)
+set(clients timing fem shapes lagrange bench)
 set(shapes_shares fem)
+set(lagrange_shares fem)
 
 # Fails unless every quoted include of the files lies directly in one of the folders in ARGN.
 function(allow_includes pattern)

@@ -1,0 +1,1 @@
+ricci_layer(lagrange IN libricci USES OpenMP::OpenMP_CXX)

@@ -1,0 +1,91 @@
+#include <algorithm>
+#include <cmath>
+#include <numbers>
+#include <utility>
+
+#include "lagrange/reference.hpp"
+#include "support/fail.hpp"
+
+namespace ricci::fem {
+namespace {
+
+using Wide = long double;
+
+/// The Jacobi polynomial P(alpha, 0) of a degree, and its slope, inside (-1, 1).
+std::pair<Wide, Wide> jacobi(int degree, int alpha, Wide x) {
+  Wide below = 1, value = ((alpha + 2) * x + alpha) / 2;
+  for (int n = 2; n <= degree; ++n) {
+    const Wide s = 2 * n + alpha;
+    below = std::exchange(value, ((s - 1) * (s * (s - 2) * x + alpha * alpha) * value -
+                                  2 * (n + alpha - 1) * (n - 1) * s * below) /
+                                     (2 * n * (n + alpha) * (s - 2)));
+  }
+  const Wide s = 2 * degree + alpha;
+  return {value, degree * ((alpha - s * x) * value + 2 * (degree + alpha) * below) / (s * (1 - x * x))};
+}
+
+struct Node {
+  Wide point, weight;
+};
+
+/// On [0, 1], for the weight (1 - x)^alpha.
+std::vector<Node> gauss_jacobi(int count, int alpha) {
+  std::vector<Node> nodes;
+  for (int i = count; i > 0; --i) {
+    Wide x = std::cos(std::numbers::pi_v<Wide> * (i + alpha / 2.0L - 0.25L) / (count + (alpha + 1) / 2.0L));
+    for (int iteration = 0; iteration < 12; ++iteration) {
+      const auto [value, slope] = jacobi(count, alpha, x);
+      x -= value / slope;
+    }
+    nodes.push_back({(1 + x) / 2, 1 / ((1 - x * x) * std::pow(jacobi(count, alpha, x).second, 2))});
+  }
+  return nodes;
+}
+
+/// A product of Gauss's rules. For a simplex, the cube is collapsed.
+QuadratureRule gauss_product(CellShape shape, int count) {
+  const int dimension = reference_cell(shape).dimension;
+  const bool collapses = is_simplex(shape);
+  const auto along = [&](int axis) {
+    return axis < dimension ? gauss_jacobi(count, collapses ? axis : 0) : std::vector<Node>{{0, 1}};
+  };
+  const std::vector<Node> xs = along(0), ys = along(1), zs = along(2);
+  QuadratureRule rule{{0, dimension}};
+  for (const Node& z : zs)
+    for (const Node& y : ys)
+      for (const Node& x : xs) {
+        const Wide plane = collapses ? 1 - z.point : 1, line = collapses ? plane * (1 - y.point) : 1;
+        append_point(rule.points, {static_cast<double>(x.point * line), static_cast<double>(y.point * plane),
+                                   static_cast<double>(z.point)});
+        rule.weights.push_back(static_cast<double>(x.weight * y.weight * z.weight));
+      }
+  if (!collapses)
+    for (const Node& x : xs) rule.line_points.push_back(static_cast<double>(x.point));
+  return rule;
+}
+
+}  // namespace
+
+QuadratureRule QuadratureRule::of_degree(CellShape shape, int degree) {
+  if (shape != CellShape::Segment) require_lagrange_shape(shape);
+  if (degree < 0 || degree > max_quadrature_degree)
+    fail("a rule's degree must be 0 to {}, not {}", max_quadrature_degree, degree);
+  return gauss_product(shape, degree / 2 + 1);
+}
+
+QuadratureRule QuadratureRule::from_points(CellShape shape, Matrix points, std::vector<double> weights) {
+  if (shape != CellShape::Segment) require_lagrange_shape(shape);
+  require_points(points, reference_cell(shape).dimension, "a rule's points");
+  if (points.rows == 0 || std::ssize(weights) != points.rows)
+    fail("a rule needs a point, and a weight for each, not {} points and {} weights", points.rows,
+         weights.size());
+  if (!std::ranges::all_of(weights, [](double weight) { return std::isfinite(weight); }))
+    fail("a rule's weights must be finite");
+  const std::optional<Product> product = is_simplex(shape) ? std::nullopt : as_product(points);
+  if (!product) return {std::move(points), std::move(weights)};
+  QuadratureRule rule{product_points(product->line, points.columns), {}, product->line};
+  for (const int point : product->order) rule.weights.push_back(weights[point]);
+  return rule;
+}
+
+}  // namespace ricci::fem

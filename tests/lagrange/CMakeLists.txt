@@ -1,0 +1,1 @@
+ricci_test(lagrange Ricci::ricci GTest::gmock)
