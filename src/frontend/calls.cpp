@@ -31,6 +31,13 @@ bool is_generic(const Definition& definition, const Span& name) {
   throw SourceError(fmt::format("{}\n{}", error.what(), note));
 }
 
+void require_count(const Function& function, std::size_t given, bool is_partial, const Span& site) {
+  if (!function.definition) return;
+  const std::size_t wanted = function.definition->parameters.size();
+  if (given > wanted || (given < wanted && !is_partial))
+    fail_at(site, "'{}' takes {}, not {}", function.name, counted(wanted, "argument", "arguments"), given);
+}
+
 }  // namespace
 
 /// An array does not hide a function from a call, so `max = max(a, b)` can be written twice.
@@ -77,19 +84,20 @@ std::vector<Datum> Elaborator::call(const Expression& expression, const Context&
 
   if (arguments.size() > max_arguments)
     fail_at(expression.span, "a call has at most {} arguments", max_arguments);
-  if (const Definition* definition = function->definition) {
-    const std::size_t wanted = definition->parameters.size();
-    if (arguments.size() > wanted || (arguments.size() < wanted && expression.kind == Kind::Call))
-      fail_at(expression.span, "'{}' takes {}, not {}", function->name,
-              counted(wanted, "argument", "arguments"), arguments.size());
-  }
-  if (expression.kind == Kind::Partial) {
-    Function& partial = functions_.emplace_back(*function);
-    partial.leading = std::move(arguments);
-    return {&partial};
-  }
-  if (function->definition) return inline_call(*function, std::move(arguments), expression.span, context);
-  return {call_primitive(*function, arguments, expression.span, context)};
+  if (expression.kind == Kind::Call) return apply(*function, std::move(arguments), expression.span, context);
+  require_count(*function, arguments.size(), true, expression.span);
+  Function& partial = functions_.emplace_back(*function);
+  partial.leading = std::move(arguments);
+  return {&partial};
+}
+
+/// The arguments include the function's leading ones.
+std::vector<Datum> Elaborator::apply(const Function& function, std::vector<Datum> arguments, const Span& site,
+                                     const Context& context) {
+  require_count(function, arguments.size(), false, site);
+  if (function.definition) return inline_call(function, std::move(arguments), site, context);
+  if (function.name == "tangent" && !function.cast) return tangent(arguments, site, context);
+  return {call_primitive(function, arguments, site, context)};
 }
 
 Value Elaborator::call_primitive(const Function& function, const std::vector<Datum>& arguments,

@@ -106,6 +106,8 @@ class Elaborator {
   // calls.cpp
   const Function* function_named(const Span& name, Scope& scope);
   std::vector<Datum> call(const Expression& expression, const Context& context);
+  std::vector<Datum> apply(const Function& function, std::vector<Datum> arguments, const Span& site,
+                           const Context& context);
   Value call_primitive(const Function& function, const std::vector<Datum>& arguments, const Span& site,
                        const Context& context);
   std::vector<Datum> inline_call(const Function& function, std::vector<Datum> arguments, const Span& site,
@@ -115,6 +117,9 @@ class Elaborator {
   Value conform(const Definition::Parameter& parameter, const Value& argument, const Span& site,
                 const Context& context);
   std::vector<Datum> evaluate_list(const std::vector<Expression>& expressions, const Context& context);
+
+  // tangent.cpp
+  std::vector<Datum> tangent(const std::vector<Datum>& arguments, const Span& site, const Context& context);
 
   // statements.cpp
   void execute(const std::vector<Statement>& body, const Context& context);

@@ -24,7 +24,7 @@ constexpr auto constants =
 
 /// The built-in functions that are not C's functions of floats.
 constexpr auto special_functions =
-    std::to_array<std::string_view>({"abs", "fma", "isnan", "max", "min", "quotient", "where"});
+    std::to_array<std::string_view>({"abs", "fma", "isnan", "max", "min", "quotient", "tangent", "where"});
 
 /// The shape of a pointwise result: that of any operand which is not a scalar.
 Exprs shape_among(std::span<const Value> operands) {
