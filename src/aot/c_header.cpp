@@ -4,6 +4,7 @@
 #include "aot/library.hpp"
 #include "runtime/request.hpp"
 #include "support/fail.hpp"
+#include "support/lists.hpp"
 
 namespace ricci::aot {
 namespace {
@@ -47,6 +48,10 @@ std::string extent_of(const Formula& formula, const Lines& sizes) {
     }
   }
   return formula.terms.size() == 1 ? stack[0] : operation(Op::Max, stack[0], "0");
+}
+
+bool is_packed(const Formula& extent) {
+  return std::ranges::count(extent.terms, Op::Reduce, &Formula::Term::op) > 0;
 }
 
 /// The parts of the function that binds a kernel, or of the one that calls it.
@@ -145,6 +150,19 @@ static inline void {stem}_destroy({stem}_t* handle) {{
     add_array(function, index);
   }
 
+  /// It follows from compile-time sizes, so it is listed for those that were built.
+  std::string packed_extent(const Formula& extent) const {
+    Lines cases;
+    for (const runtime::Specialisation& built : member_.specialisations) {
+      Lines tests{"1"};
+      for (const auto& [op, size] : extent.terms)
+        if (op == Op::Size) tests = joined(tests, {fmt::format("{} == {}", sizes_[size], built.sizes[size])});
+      cases =
+          joined(cases, {fmt::format("{} ? {} : ", fmt::join(tests, " && "), extent.evaluate(built.sizes))});
+    }
+    return fmt::format("{}0", fmt::join(cases, ""));
+  }
+
   void add_array(Function& function, std::size_t index) {
     const Parameter& parameter = member_.signature.parameters[index];
     const ArgumentForm& form = interface_.first.forms[index];
@@ -152,7 +170,8 @@ static inline void {stem}_destroy({stem}_t* handle) {{
     const Passing passing = interface_.passing_of(member_.signature.parameters[owner], owner);
 
     Lines extents, flags;
-    for (const Formula& extent : parameter.shape) extents.push_back(extent_of(extent, sizes_));
+    for (const Formula& extent : parameter.shape)
+      extents.push_back(is_packed(extent) ? packed_extent(extent) : extent_of(extent, sizes_));
     const std::string shape = extents.empty() ? "NULL" : "shape_" + variables_[index];
     if (!extents.empty())
       function.statements.push_back(

@@ -177,6 +177,7 @@ Compilation compile(graph::Program program, const runtime::Signature& signature,
                     const runtime::Specialisation& specialisation, const Target& target,
                     const Options& options) {
   const std::optional<database::Match> tuning = look_up(program, specialisation, target, options);
+  passes::pad_triangles(program);
   passes::order_scatters(program, target);
   const passes::Purposes purposes = passes::split_reductions(program, target);
   passes::inline_maps(program, purposes, target);

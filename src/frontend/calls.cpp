@@ -185,12 +185,17 @@ Value Elaborator::conform(const Definition::Parameter& parameter, const Value& a
                           const Context& context) {
   if (!parameter.annotation) return argument;
   const Annotation& annotation = *parameter.annotation;
-  if (const Exprs shape = shape_of(annotation, context); shape != argument.shape)
+  const Value declared = shape_of(annotation, context);
+  if (declared.shape != argument.shape)
     fail_at(site, "parameter {} of {} has shape {}, here {}, but its argument has shape {}",
             parameter.name.quoted(), call_stack_.back()->name.quoted(), annotation.shape_text,
-            names_.shape(shape), names_.shape(argument.shape));
-  return annotation.type ? widened(argument, type_of(*annotation.type, context), parameter.name, site)
-                         : argument;
+            names_.shape(declared.shape), names_.shape(argument.shape));
+  Value result = annotation.type ? widened(argument, type_of(*annotation.type, context), parameter.name, site)
+                                 : argument;
+  result.packings = declared.packings;
+  for (std::size_t axis = 0; axis < result.shape.size(); ++axis)
+    if (!result.packings[axis]) result.packings[axis] = argument.packing(axis);
+  return result;
 }
 
 /// One datum for each expression, except that a lone call gives all its results.

@@ -30,12 +30,12 @@ Names declared_names(const Definition& definition) {
     }
     for (const Target& target : statement.targets) {
       names.insert(target.name.text());
-      for (const Expression& subscript : target.subscripts) {
-        if (subscript.kind == Expression::Kind::Bound) {
-          names.insert(subscript.name.text());
+      for (const Expression* subscript : target.parts()) {
+        if (subscript->kind == Expression::Kind::Bound) {
+          names.insert(subscript->name.text());
           continue;
         }
-        visit_names(subscript, [&](const Span& name, Use use) {
+        visit_names(*subscript, [&](const Span& name, Use use) {
           if (use == Use::Value) names.insert(name.text());
         });
       }

@@ -58,7 +58,8 @@ graph::Program Elaborator::run(const Definition& kernel, const Unit& unit) && {
 void Elaborator::bind_parameter(int number, const Definition::Parameter& syntax, const Context& context) {
   const Annotation& annotation = syntax.annotation.value();
   const Type type = type_of(annotation.type.value(), context);
-  const Exprs shape = shape_of(annotation, context);
+  const Value declared = shape_of(annotation, context);
+  const Exprs& shape = declared.shape;
   Variable variable{signature_.parameters[number].is_written() ? Variable::Kind::Output
                                                                : Variable::Kind::Input};
   if (syntax.role == Role::Out) {
@@ -68,6 +69,7 @@ void Elaborator::bind_parameter(int number, const Definition::Parameter& syntax,
     variable.value = input(number, type, shape);
     record_origin(variable.value.body->tensor, syntax.name);
   }
+  variable.value.packings = declared.packings;
   context.scope->bind(syntax.name.text(), std::move(variable));
 }
 

@@ -10,6 +10,7 @@
 #include <set>
 
 #include "frontend/origin.hpp"
+#include "frontend/packing.hpp"
 #include "frontend/safety.hpp"
 #include "frontend/scope.hpp"
 #include "graph/program.hpp"
@@ -46,6 +47,7 @@ class Elaborator {
   struct Selection {
     Exprs subscripts;
     Guard guard;
+    Packings packings;  ///< of a new temporary
   };
 
   /// The part of a statement that its indices span.
@@ -83,7 +85,8 @@ class Elaborator {
   Value compute(const Expression& expression, const Context& context);
   Datum look_up(const Span& name, const Context& context);
   Expr integer_of(const Expression& expression, const Context& context, std::string_view role);
-  Exprs shape_of(const Annotation& annotation, const Context& context);
+  /// A value without a body.
+  Value shape_of(const Annotation& annotation, const Context& context);
   Type type_of(const Span& name, const Context& context);
   Value chain(const Expression& expression, const Context& context);
   Value logic(const Expression& expression, const Context& context);
@@ -93,15 +96,25 @@ class Elaborator {
 
   // indices.cpp
   Value subscripted(const Expression& expression, const Context& context);
-  Selection select_entries(const Span& array, const Exprs& shape, std::span<const Expression> subscripts,
+  Selection select_entries(const Span& array_text, const Value& array, std::span<const Expression> subscripts,
                            const Context& context);
   void infer_range(const Expression& subscript, const Index::Origin& origin, Scope& scope);
   void require_written(Variable& variable, const Span& use, const Exprs& subscripts, const Context& context);
   Expr value_of(Index& index, const Span& use);
+  Expr subscript_of(const Expression& syntax, const Context& context);
+  std::pair<Expr, Expr> limits_of(const Expression& bound, const Context& context);
   Expr open(Index& index, bool needs_box, const Context& context);
   Expr with_indices(std::vector<Index>& indices, bool needs_box, const Context& context,
                     const std::function<void(const Context&)>& body);
   Value reduction(const Expression& expression, const Context& context);
+
+  // packed_axes.cpp
+  const Packing* packing_of(const Expression& domain, const Context& context);
+  const Packing& packing_for(const Expression& tuple, const Value& array, std::size_t axis,
+                             const Span& array_text) const;
+  std::pair<Expr, Expr> place_of(const Expression& tuple, const Packing& packing, const Context& context);
+  void add_packed_indices(const Target& target, const Value* array, const Context& context,
+                          std::vector<Index>& indices);
 
   // calls.cpp
   const Function* function_named(const Span& name, Scope& scope);
@@ -150,6 +163,7 @@ class Elaborator {
   std::deque<Scope> scopes_;  ///< those that a nested function may outlive
   std::deque<Function> functions_;
   std::deque<Index> block_indices_;
+  std::deque<Packing> packings_;
   std::vector<Block> blocks_;
   std::vector<const Definition*> call_stack_;
   std::vector<Span> call_sites_;

@@ -174,10 +174,17 @@ Expression ExpressionParser::primary() {
     const Span name = advance();
     return {.kind = Kind::Name, .span = name, .name = name};
   }
-  if (accept("(")) {
-    Expression inner = expression();
+  if (at("(")) {
+    const Span start = advance();
+    Expression tuple{.kind = Kind::Tuple};
+    do {
+      tuple.operands.push_back(expression());
+    } while (accept(","));
     expect(")");
-    return inner;
+    tuple.span = since(start);
+    if (tuple.operands.size() > max_packed_indices)
+      fail_at(tuple.span, "a packed axis has at most {} indices", max_packed_indices);
+    return std::move(tuple.operands.size() == 1 ? tuple.operands.front() : tuple);
   }
   if (!at("[")) expected("a value");
   const Span start = advance();

@@ -58,6 +58,7 @@ Value Elaborator::compute(const Expression& expression, const Context& context) 
     case Kind::Subscript: return subscripted(expression, context);
     case Kind::Stack: return array_literal(expression, context);
     case Kind::Reduction: return reduction(expression, context);
+    case Kind::Tuple: fail_at(expression.span, "a list in round brackets can only subscript a packed axis");
     default: bug("an expression is out of place");
   }
 }
@@ -88,15 +89,17 @@ Expr Elaborator::integer_of(const Expression& expression, const Context& context
   return as_index(value.body);
 }
 
-Exprs Elaborator::shape_of(const Annotation& annotation, const Context& context) {
-  Exprs shape;
+Value Elaborator::shape_of(const Annotation& annotation, const Context& context) {
+  Value result;
   for (const Expression& extent : annotation.shape) {
-    shape.push_back(integer_of(extent, context, "size"));
-    if (!is_size(shape.back()))
+    const Packing* packing =
+        result.packings.emplace_back(extent.is_domain() ? packing_of(extent, context) : nullptr);
+    result.shape.push_back(packing ? packing->extent() : integer_of(extent, context, "size"));
+    if (!is_size(result.shape.back()))
       fail_at(extent.span, "a shape may depend only on sizes, but {} depends on an index or on data",
               extent.span.quoted());
   }
-  return shape;
+  return result;
 }
 
 Type Elaborator::type_of(const Span& name, const Context& context) {
@@ -114,7 +117,9 @@ Value Elaborator::chain(const Expression& expression, const Context& context) {
     Value right = value_of(expression.operands[i], context);
     match_shape(shape, right, symbol);
     if (expression.kind == Kind::Arithmetic) {
+      Packings packings = (left.packings.empty() ? right : left).packings;
       left = arithmetic(arithmetic_operator(symbol.text()), left, right, context.indexing, symbol);
+      left.packings = std::move(packings);
     } else {
       all_hold = both(all_hold, compare(symbol, left, right).body);
       left = std::move(right);

@@ -4,6 +4,7 @@
 
 #include "frontend/elaborator.hpp"
 #include "frontend/types.hpp"
+#include "graph/rewrite.hpp"
 
 namespace ricci::frontend {
 
@@ -15,7 +16,8 @@ Value Elaborator::subscripted(const Expression& expression, const Context& conte
   Variable* variable =
       base.kind == Kind::Name ? std::get_if<Variable>(context.scope->find(base.name.text())) : nullptr;
   const Value array = variable ? variable->value : value_of(base, context);
-  const auto [subscripts, guard] = select_entries(base.span, array.shape, expression.arguments(), context);
+  const auto [subscripts, guard, packings] =
+      select_entries(base.span, array, expression.arguments(), context);
   if (variable) require_written(*variable, expression.span, subscripts, context);
 
   Value result = slice(array, subscripts, guard.holds);
@@ -26,34 +28,45 @@ Value Elaborator::subscripted(const Expression& expression, const Context& conte
   return result;
 }
 
-Elaborator::Selection Elaborator::select_entries(const Span& array, const Exprs& shape,
+Elaborator::Selection Elaborator::select_entries(const Span& array_text, const Value& array,
                                                  std::span<const Expression> subscripts,
                                                  const Context& context) {
+  const Exprs& shape = array.shape;
   if (subscripts.size() > shape.size())
-    fail_at(subscripts[shape.size()].span, "{} has {} (shape {}), but {}", array.quoted(),
+    fail_at(subscripts[shape.size()].span, "{} has {} (shape {}), but {}", array_text.quoted(),
             counted(shape.size(), "axis", "axes"), names_.shape(shape),
             counted(subscripts.size(), "subscript", "subscripts"));
   for (std::size_t axis = 0; axis < subscripts.size(); ++axis)
-    infer_range(subscripts[axis], {shape, axis, array}, *context.scope);
+    infer_range(subscripts[axis], {shape, axis, array_text}, *context.scope);
 
   Selection selection{Exprs(shape.size()), {graph_.boolean(true), graph_.boolean(true)}};
   for (std::size_t axis = 0; axis < subscripts.size(); ++axis) {
     const Expression& syntax = subscripts[axis];
     if (syntax.kind == Kind::WholeAxis) continue;
-    const Expr subscript = syntax.kind == Kind::Bound ? std::get<Value>(look_up(syntax.name, context)).body
-                                                      : integer_of(syntax, context, "subscript");
-    selection.subscripts[axis] = subscript;
+    if (syntax.kind == Kind::Tuple) {
+      const auto [place, guard] = place_of(syntax, packing_for(syntax, array, axis, array_text), context);
+      selection.subscripts[axis] = place;
+      selection.guard.holds = both(selection.guard.holds, guard);
+      continue;
+    }
+    const Expr subscript = subscript_of(syntax, context);
+    selection.subscripts[axis] = tabulated(subscript);
     if (stand_ins_ > 0) continue;
-    const Guard guard = safety_.guard({subscript, shape, axis, array, syntax.span}, context.condition);
+    const Guard guard = safety_.guard({subscript, shape, axis, array_text, syntax.span}, context.condition);
     selection.guard = {both(selection.guard.holds, guard.holds), both(selection.guard.checks, guard.checks)};
   }
   return selection;
 }
 
+Expr Elaborator::subscript_of(const Expression& syntax, const Context& context) {
+  return syntax.kind == Kind::Bound ? std::get<Value>(look_up(syntax.name, context)).body
+                                    : integer_of(syntax, context, "subscript");
+}
+
 /// If the subscript is a bare index without a bound, the axis gives it its range, or must agree with it.
 void Elaborator::infer_range(const Expression& subscript, const Index::Origin& origin, Scope& scope) {
   Index* const* found = subscript.kind == Kind::Name ? scope.local<Index*>(subscript.name.text()) : nullptr;
-  if (!found || (*found)->bound) return;
+  if (!found || (*found)->bound || (*found)->packing) return;
   Index& index = **found;
   const Expr extent = origin.shape[origin.axis];
   if (!index.origin) {
@@ -95,23 +108,29 @@ Expr Elaborator::value_of(Index& index, const Span& use) {
   return index.stand_in;
 }
 
-/// Gives a bounded index its variable, and returns which of the variable's values lie within the bounds. A
-/// write `needs_box`: a variable whose extent depends on sizes alone.
-Expr Elaborator::open(Index& index, bool needs_box, const Context& context) {
-  const Expression& bound = *index.bound;
+/// An index's first value, and the one after its last.
+std::pair<Expr, Expr> Elaborator::limits_of(const Expression& bound, const Context& context) {
   Expr first = graph_.integer(0);
   if (bound.operands.size() == 2)
     first = integer_of(bound.operands.front(), context, "bound") +
             (bound.operators.front().text() == "<" ? 1 : 0);
-  const Expr end =
-      integer_of(bound.operands.back(), context, "bound") + (bound.operators.back().text() == "<=" ? 1 : 0);
+  return {first, integer_of(bound.operands.back(), context, "bound") +
+                     (bound.operators.back().text() == "<=" ? 1 : 0)};
+}
 
+/// Gives a bounded index its variable, and returns which of the variable's values lie within the bounds. A
+/// write `needs_box`: a variable whose extent depends on sizes alone.
+Expr Elaborator::open(Index& index, bool needs_box, const Context& context) {
+  const Expression& bound = *index.bound;
+  const auto [first, end] = limits_of(bound, context);
   index.count = end - first;
   if (is_size(index.count) || !needs_box) {
     index.variable = is_size(index.count) ? graph_.index(index.count) : safety_.dependent_index(index.count);
+    index.count = tabulated(index.count);
     index.value = first + index.variable;
     // A count that comes from data means nothing, and may be vast, where the context fails.
-    if (index.count->reads) index.count = select(context.condition, index.count, graph_.integer(0));
+    if (index.count->reads && !folds(index.count))
+      index.count = select(context.condition, index.count, graph_.integer(0));
     return graph_.boolean(index.count->range.high > 0);
   }
   const auto least = outer_bound(first, false), most = outer_bound(end, true);

@@ -11,6 +11,9 @@ inline constexpr std::size_t max_source_bytes = 4 << 20;
 inline constexpr int max_nesting = 64;
 /// Of one statement or reduction.
 inline constexpr std::size_t max_indices = 64;
+inline constexpr std::size_t max_packed_indices = 4;
+/// Of the box round a packed axis's domain.
+inline constexpr long long max_packed_points = 32768;
 inline constexpr std::size_t max_arguments = 256;
 inline constexpr std::size_t max_import_depth = 32;
 inline constexpr std::size_t max_call_depth = 32;

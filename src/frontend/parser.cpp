@@ -125,7 +125,11 @@ class Parser : ExpressionParser {
     if (!at("[")) result.type = expect_name("a type or a shape");
     if (!at("[")) return result;
     const Span start = advance();
-    list("]", [&] { result.shape.push_back(expression()); });
+    list("]", [&] {
+      Expression& extent = result.shape.emplace_back(expression());
+      if (extent.kind == Expression::Kind::Tuple)
+        for (Expression& index : extent.operands) index = as_bound(std::move(index));
+    });
     if (result.shape.size() > max_rank) fail_at(since(start), "an array has at most {} axes", max_rank);
     result.shape_text = since(start).text();
     return result;
@@ -214,7 +218,9 @@ class Parser : ExpressionParser {
     Target result{.name = expect_name("a statement")};
     if (accept("[")) result.subscripts = subscripts();
     for (Expression& subscript : result.subscripts)
-      if (subscript.kind == Expression::Kind::Comparison) subscript = as_bound(std::move(subscript));
+      for (Expression& part :
+           subscript.kind == Expression::Kind::Tuple ? subscript.operands : std::span(&subscript, 1))
+        if (part.kind == Expression::Kind::Comparison) part = as_bound(std::move(part));
     result.span = since(result.name);
     return result;
   }

@@ -163,18 +163,26 @@ std::string Safety::describe(const Access& access) const {
 }
 
 Expr Safety::dependent_index(Expr count) {
-  const Expr index = count->graph->index_within({0, std::max<i64>(count->range.high, 1) - 1});
-  counts_.emplace(index, count);
+  const Expr index = count->graph->index_within({0, std::max<i64>(tabulated(count)->range.high, 1) - 1});
+  assume(index, less(index, count));
   return index;
+}
+
+std::optional<Expr> Safety::prove(Expr condition, Expr context) const {
+  const Expr fails = both(loop_constraints(condition), negation(condition));
+  if (!may_hold(fails)) return context->graph->boolean(true);
+  const Expr assumed = assumption_from(context).holds;
+  return may_hold(both(both(assumed, loop_constraints(assumed)), fails)) ? std::nullopt
+                                                                         : std::optional(context);
 }
 
 Expr Safety::loop_constraints(Expr expr) const {
   Expr constraints = expr->graph->boolean(true);
   Exprs variables = expr->variables;
   for (std::size_t i = 0; i < variables.size(); ++i) {
-    const auto found = counts_.find(variables[i]);
-    if (found == counts_.end()) continue;
-    constraints = both(constraints, less(found->first, found->second));
+    const auto found = constraints_.find(variables[i]);
+    if (found == constraints_.end()) continue;
+    constraints = both(constraints, found->second);
     for (const Expr outer : found->second->variables)
       if (std::ranges::count(variables, outer) == 0) variables.push_back(outer);
   }

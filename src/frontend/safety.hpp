@@ -39,7 +39,12 @@ class Safety {
 
   /// A variable for [0, count), where the count depends on other variables or on data.
   Expr dependent_index(Expr count);
-  /// That each dependent index on which the expression depends lies below its count.
+  /// Notes what holds for every value that the variable takes.
+  void assume(Expr variable, Expr constraint) { constraints_.emplace(variable, constraint); }
+  /// What has to hold for the condition to be certain: nothing, or else the context. None if that is too
+  /// little.
+  std::optional<Expr> prove(Expr condition, Expr context) const;
+  /// What is known of the expression's variables, such as that a dependent index lies below its count.
   Expr loop_constraints(Expr expr) const;
 
  private:
@@ -51,7 +56,7 @@ class Safety {
   const runtime::Specialisation& specialisation_;
   SizeNames names_;
   runtime::Contract& contract_;
-  std::unordered_map<Expr, Expr> counts_;  ///< of the dependent indices
+  std::unordered_map<Expr, Expr> constraints_;
 
   // What the contract holds already.
   std::unordered_set<Expr> conditions_;

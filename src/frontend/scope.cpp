@@ -29,6 +29,11 @@ std::vector<std::string_view> Scope::visible_names() const {
   return names;
 }
 
+bool is_free_name(const Span& name, Scope& scope) {
+  const Binding* binding = scope.find(name.text());
+  return !binding || std::holds_alternative<const Function*>(*binding);
+}
+
 void fail_unknown_name(const Span& name, const Unit& unit, std::vector<std::string_view> visible) {
   for (const Definition& kernel : unit.file.kernels)
     if (kernel.name.text() == name.text())

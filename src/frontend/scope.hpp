@@ -51,6 +51,8 @@ struct Index {
     Span array_text;
   };
   std::optional<Origin> origin;
+  /// If it is one of a packed axis's indices, which share their variable.
+  const Packing* packing = nullptr;
 
   Expr variable;  ///< from 0; null until the range is known
   Expr count;     ///< how many values the variable takes
@@ -91,6 +93,9 @@ class Scope {
   Scope* closure_ = nullptr;
   std::unordered_map<std::string_view, Binding> bindings_;
 };
+
+/// Whether a left side may make it an index.
+bool is_free_name(const Span& name, Scope& scope);
 
 /// Reports a name that stands for nothing. `visible` holds the local names.
 [[noreturn]] void fail_unknown_name(const Span& name, const Unit& unit,

@@ -5,6 +5,7 @@
 #include <unordered_set>
 
 #include "frontend/operators.hpp"
+#include "support/lists.hpp"
 
 namespace ricci::frontend {
 namespace {
@@ -61,7 +62,9 @@ class SignatureBuilder {
       fail_at(parameter.name, "only an array of integers can be 'unique'");
     for (const Expression& extent : annotation.shape) {
       append(extent, result.shape.emplace_back());
-      if (parameter.role == runtime::Role::Const) require_static(extent, parameter.name);
+      if (parameter.role == runtime::Role::Const)
+        require_static(extent, "the shape of the const table " + parameter.name.quoted());
+      if (extent.is_domain()) require_static(extent, "the bounds of a packed axis");
     }
     return result;
   }
@@ -77,12 +80,36 @@ class SignatureBuilder {
     }
   }
 
-  void require_static(const Expression& extent, const Span& table) const {
+  void require_static(const Expression& extent, const std::string& what) const {
     visit_names(extent, [&](const Span& name, Use use) {
       if (use == Use::Value && !signature_.sizes[size_numbers_.at(name.text())].is_static)
-        fail_at(name, "the shape of the const table {} must be known at compile time; name {} in <>",
-                table.quoted(), name.quoted());
+        fail_at(name, "{} must be known at compile time; name {} in <>", what, name.quoted());
     });
+  }
+
+  /// The number of points: a sum over each index but the last, of that one's count.
+  void append_domain(std::span<const Expression> indices, runtime::Formula& formula) {
+    auto& terms = formula.terms;
+    const Expression& bound = indices.front();
+    const auto append_limit = [&](const Expression& limit, bool is_one_more) {
+      append(limit, formula);
+      if (is_one_more) terms.insert(terms.end(), {{Op::Literal, 1}, {Op::Add}});
+    };
+    if (bound.operands.size() == 2)
+      append_limit(bound.operands.front(), bound.operators.front().text() == "<");
+    else
+      terms.push_back({Op::Literal, 0});
+    append_limit(bound.operands.back(), bound.operators.back().text() == "<=");
+    if (indices.size() == 1) {
+      terms.insert(terms.end(), {{Op::Sub}, {Op::Neg}, {Op::Literal, 0}, {Op::Max}});
+      return;
+    }
+    const std::size_t sum = terms.size();
+    terms.push_back({Op::Reduce});
+    indices_.push_back(bound.name.text());
+    append_domain(indices.subspan(1), formula);
+    indices_.pop_back();
+    terms[sum].value = static_cast<i64>(terms.size() - sum - 1);
   }
 
   void append(const Expression& extent, runtime::Formula& formula) {
@@ -91,6 +118,11 @@ class SignatureBuilder {
         extent.kind == Kind::Call && operands.size() > 2 ? operands[0].span.text() : "";
     if (extent.kind == Kind::Number && extent.number_type == Type::I64) {
       formula.terms.push_back({Op::Literal, extent.number.bits});
+    } else if (extent.is_domain()) {
+      append_domain(operands, formula);
+    } else if (extent.kind == Kind::Name && has(indices_, extent.name.text())) {
+      formula.terms.push_back(
+          {Op::Index, std::ranges::find(indices_, extent.name.text()) - indices_.begin()});
     } else if (extent.kind == Kind::Name) {
       formula.terms.push_back({Op::Size, size_number(extent.name, false)});
     } else if (extent.kind == Kind::Negation) {
@@ -118,6 +150,7 @@ class SignatureBuilder {
   runtime::Signature signature_;
   std::unordered_map<std::string_view, i64> size_numbers_;
   std::unordered_set<std::string_view> not_sizes_;
+  std::vector<std::string_view> indices_;  ///< of the domain that is being counted
 };
 
 }  // namespace

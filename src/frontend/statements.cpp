@@ -6,6 +6,7 @@
 #include "frontend/limits.hpp"
 #include "frontend/operators.hpp"
 #include "frontend/types.hpp"
+#include "support/lists.hpp"
 
 namespace ricci::frontend {
 namespace {
@@ -13,8 +14,7 @@ namespace {
 using Kind = Expression::Kind;
 
 /// The indices of a statement: those that its left side bounds, and the names there that stand for no value.
-std::vector<Index> indices_of(const std::vector<Target>& targets, Scope& scope) {
-  std::vector<Index> indices;
+void add_indices(const std::vector<Target>& targets, Scope& scope, std::vector<Index>& indices) {
   const auto declare = [&](const Span& name, const Expression* bound) {
     const auto known =
         std::ranges::find(indices, name.text(), [](const Index& index) { return index.name.text(); });
@@ -22,20 +22,24 @@ std::vector<Index> indices_of(const std::vector<Target>& targets, Scope& scope) 
       if (indices.size() >= max_indices) fail_at(name, "a statement has at most {} indices", max_indices);
       indices.push_back({name, bound});
     } else if (bound) {
-      if (known->bound) fail_at(name, "index {} has bounds already", name.quoted());
+      if (known->bound || known->packing) fail_at(name, "index {} has bounds already", name.quoted());
       known->bound = bound;
     }
   };
   const auto declare_if_new = [&](const Span& name, Use use) {
-    const Binding* binding = scope.find(name.text());
-    if (use == Use::Value && (!binding || std::holds_alternative<const Function*>(*binding)))
-      declare(name, nullptr);
+    if (use == Use::Value && is_free_name(name, scope)) declare(name, nullptr);
+  };
+  const auto is_packed = [&](const Expression& part) {
+    return std::ranges::any_of(indices, [&](const Index& index) {
+      return index.packing && index.name.text().data() == part.name.text().data();
+    });
   };
   for (const Target& target : targets)
-    for (const Expression& subscript : target.subscripts)
-      subscript.kind == Kind::Bound ? declare(subscript.name, &subscript)
-                                    : visit_names(subscript, declare_if_new);
-  return indices;
+    for (const Expression* part : target.parts())
+      if (part->kind != Kind::Bound)
+        visit_names(*part, declare_if_new);
+      else if (!is_packed(*part))
+        declare(part->name, part);
 }
 
 /// The array that a target names, or null if the name is free to take a new value.
@@ -98,10 +102,10 @@ void Elaborator::declare(const Statement& statement, const Context& context) {
   const Span& name = statement.targets.front().name;
   if (context.scope->find_local(name.text())) fail_at(name, "{} exists already", name.quoted());
   const Type type = type_of(statement.annotation.type.value(), context);
-  const Exprs shape = shape_of(statement.annotation, context);
-  context.scope->bind(
-      name.text(),
-      Variable{Variable::Kind::Declared, {shape, graph_.number(0, type)}, Coverage(shape), blocks_.size()});
+  Value zeros = shape_of(statement.annotation, context);
+  zeros.body = graph_.number(0, type);
+  context.scope->bind(name.text(),
+                      Variable{Variable::Kind::Declared, zeros, Coverage(zeros.shape), blocks_.size()});
   if (!statement.values.empty()) assign(statement, context);
 }
 
@@ -124,7 +128,12 @@ void Elaborator::run_block(const Statement& statement, const Context& context) {
 void Elaborator::assign(const Statement& statement, const Context& context) {
   const std::vector<Target>& targets = statement.targets;
   Scope& scope = *context.scope;
-  std::vector<Index> indices = indices_of(targets, scope);
+  std::vector<Index> indices;
+  for (const Target& target : targets) {
+    const Variable* array = scope.local<Variable>(target.name.text());
+    add_packed_indices(target, array ? &array->value : nullptr, context, indices);
+  }
+  add_indices(targets, scope, indices);
   std::vector<Datum> results;
   std::vector<Selection> selections(targets.size());
   Points points{.is_unique = statement.is_unique,
@@ -149,7 +158,8 @@ void Elaborator::assign(const Statement& statement, const Context& context) {
     for (std::size_t i = 0; i < targets.size(); ++i) selections[i] = locate(targets[i], inner);
   });
   points.condition = both(points.condition, is_wanted);
-  for (const Index& index : indices) points.variables.push_back(index.variable);
+  for (const Index& index : indices)
+    if (!has(points.variables, index.variable)) points.variables.push_back(index.variable);
   if (results.size() != targets.size())
     fail_at(statement.span, "the left side takes {}, but the right side gives {}",
             counted(targets.size(), "value", "values"), results.size());
@@ -180,9 +190,16 @@ void Elaborator::assign(const Statement& statement, const Context& context) {
 /// The entries that a target names. A new temporary has no axes to check them against.
 Elaborator::Selection Elaborator::locate(const Target& target, const Context& context) {
   if (const Variable* array = context.scope->local<Variable>(target.name.text()))
-    return select_entries(target.name, array->value.shape, target.subscripts, context);
+    return select_entries(target.name, array->value, target.subscripts, context);
   Selection selection{{}, {graph_.boolean(true), graph_.boolean(true)}};
   for (const Expression& subscript : target.subscripts) {
+    if (subscript.is_domain()) {
+      const Index& index = **context.scope->local<Index*>(subscript.operands[0].name.text());
+      selection.packings.resize(selection.subscripts.size());
+      selection.packings.push_back(index.packing);
+      selection.subscripts.push_back(index.variable);
+      continue;
+    }
     const bool is_named = subscript.kind == Kind::Name || subscript.kind == Kind::Bound;
     const bool is_own_index = is_named && context.scope->bindings().contains(subscript.name.text());
     if (!is_own_index && subscript.kind != Kind::WholeAxis)
@@ -211,7 +228,9 @@ Variable& Elaborator::create(const Target& target, const Selection& selection, c
   }
   shape.insert(shape.end(), own_extent, value.shape.end());
   if (shape.size() > max_rank) fail_at(target.span, "an array has at most {} axes", max_rank);
-  const Value zeros{shape, graph_.number(0, value.type()), value.weak};
+  Packings packings = selection.packings;
+  packings.resize(shape.size());
+  const Value zeros{shape, graph_.number(0, value.type()), value.weak, packings};
   return std::get<Variable>(scope.bind(
       target.name.text(), Variable{Variable::Kind::Temporary, zeros, Coverage(shape), blocks_.size()}));
 }
@@ -236,6 +255,7 @@ Value Elaborator::materialise(const Value& value, const Span& name, const Contex
   record_origin(tensor, name, variables);
   Value stored = contents(tensor, variables);
   stored.weak = value.weak;
+  stored.packings = value.packings;
   return stored;
 }
 

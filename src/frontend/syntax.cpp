@@ -24,11 +24,16 @@ void visit_interface(const Definition& definition, const NameVisitor& visit) {
 
 }  // namespace
 
+bool Expression::is_domain() const {
+  return kind == Kind::Tuple &&
+         std::ranges::all_of(operands, [](const Expression& part) { return part.kind == Kind::Bound; });
+}
+
 void visit_names(const Expression& expression, const NameVisitor& visit) {
   const Kind kind = expression.kind;
   if (kind == Kind::Name) {
     visit(expression.name, Use::Value);
-  } else if (kind == Kind::Reduction) {
+  } else if (kind == Kind::Reduction || expression.is_domain()) {
     visit_all(expression.operands, [&](const Span& name, Use use) {
       const auto declares = [&](const Expression& index) { return index.name.text() == name.text(); };
       if (std::ranges::none_of(expression.indices(), declares)) visit(name, use);
@@ -40,6 +45,15 @@ void visit_names(const Expression& expression, const NameVisitor& visit) {
   } else {
     visit_all(expression.operands, visit);
   }
+}
+
+std::vector<const Expression*> Target::parts() const {
+  std::vector<const Expression*> all;
+  for (const Expression& subscript : subscripts)
+    for (const Expression& part :
+         subscript.kind == Kind::Tuple ? subscript.indices() : std::span(&subscript, 1))
+      all.push_back(&part);
+  return all;
 }
 
 void visit_statements(const std::vector<Statement>& body,

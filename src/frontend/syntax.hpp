@@ -26,6 +26,7 @@ struct Expression {
     Subscript,   ///< operands {array, subscripts...}
     WholeAxis,   ///< `:` as a subscript
     Stack,       ///< [operands...]
+    Tuple,       ///< (operands...): a point of a packed axis, or its domain if all are Bounds
     Reduction,   ///< `combine` over operands {indices..., body}; each index is a Name or a Bound
     Bound,  ///< index `name`; operands {upper} or {lower, upper}, each with its `<` or `<=` in `operators`
   };
@@ -40,7 +41,11 @@ struct Expression {
 
   /// The arguments of a Call or Partial, or the subscripts of a Subscript.
   std::span<const Expression> arguments() const { return std::span(operands).subspan(1); }
-  std::span<const Expression> indices() const { return std::span(operands).first(operands.size() - 1); }
+  /// Those that a Reduction or a Tuple lists.
+  std::span<const Expression> indices() const {
+    return std::span(operands).first(operands.size() - (kind == Kind::Tuple ? 0 : 1));
+  }
+  bool is_domain() const;
 };
 
 /// `f64[n,n]`, `[n,n]` or `f64`.
@@ -55,6 +60,9 @@ struct Target {
   Span span;
   Span name;
   std::vector<Expression> subscripts;
+
+  /// The subscripts, with the parts of each Tuple in its place.
+  std::vector<const Expression*> parts() const;
 };
 
 struct Definition;
@@ -110,7 +118,7 @@ struct File {
 enum class Use : std::uint8_t { Value, Subscripted, Called };
 using NameVisitor = std::function<void(const Span& name, Use use)>;
 
-/// Visits, in order, each name that no reduction within the expression declares.
+/// Visits, in order, each name that no reduction or domain within the expression declares.
 void visit_names(const Expression& expression, const NameVisitor& visit);
 
 /// Visits each statement, with those of nested blocks and functions.

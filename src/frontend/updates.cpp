@@ -14,7 +14,8 @@ void Elaborator::update(const Target& target, Variable& variable, const Selectio
   if (array.weak) {
     std::array pair{array, value};
     unify(pair, target.span);
-    array = pair[0];
+    array.body = pair[0].body;
+    array.weak = pair[0].weak;
   }
   value = widened(value, array.type(), target.name, target.span);
   if (combine && array.type() == Type::Bool && combine != Op::Min && combine != Op::Max)

@@ -6,22 +6,6 @@
 #include "support/fail.hpp"
 
 namespace ricci::frontend {
-namespace {
-
-/// arms[position - first]. A long list is halved, so that a table of any length stays shallow.
-Expr choose(Expr position, std::span<const Expr> arms, i64 first) {
-  constexpr std::size_t longest_chain = 8;
-  Graph& graph = *position->graph;
-  if (arms.size() == 1) return arms.front();
-  const std::size_t split = arms.size() > longest_chain ? arms.size() / 2 : 1;
-  const i64 next = first + static_cast<i64>(split);
-  const Expr before = choose(position, arms.first(split), first);
-  const Expr after = choose(position, arms.subspan(split), next);
-  return select(split == 1 ? equal(position, graph.integer(first)) : less(position, graph.integer(next)),
-                before, after);
-}
-
-}  // namespace
 
 Value slice(const Value& array, const Exprs& subscripts, Expr guard) {
   Graph& graph = array.graph();
@@ -32,6 +16,7 @@ Value slice(const Value& array, const Exprs& subscripts, Expr guard) {
     if (replacements[axis]) continue;
     replacements[axis] = graph.axis(static_cast<int>(result.shape.size()), array.shape[axis]);
     result.shape.push_back(array.shape[axis]);
+    if (!array.packings.empty()) result.packings.push_back(array.packings[axis]);
   }
   result.body = substitute(array.body, graph.axes(array.shape), std::move(replacements), guard);
   return result;
@@ -44,7 +29,7 @@ Value stack(const std::vector<Value>& parts, const Exprs& shape) {
   graph::Substitution shift(graph.axes(shape), {axes.begin() + 1, axes.end()});
   Exprs arms;
   for (const Value& part : parts) arms.push_back(shift(part.body));
-  result.body = choose(axes.front(), arms, 0);
+  result.body = choose(axes.front(), arms);
   return result;
 }
 

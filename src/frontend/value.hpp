@@ -10,11 +10,18 @@ using graph::Exprs;
 using graph::Graph;
 using graph::Tensor;
 
+class Packing;
+/// One for each axis, and null where it is plain; or none at all.
+using Packings = std::vector<const Packing*>;
+
 struct Value {
   Exprs shape;
   Expr body;  ///< of the Axis variables of the shape, and of the indices in scope
   /// Made of literals, sizes and indices: it is held as i64 or f64, and takes the type of what it meets.
   bool weak = false;
+  Packings packings;
+
+  const Packing* packing(std::size_t axis) const { return axis < packings.size() ? packings[axis] : nullptr; }
 
   Type type() const { return body->type; }
   Graph& graph() const { return *body->graph; }

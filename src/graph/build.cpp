@@ -70,9 +70,11 @@ Expr simplify(Op op, Expr a, Expr b, Expr c) {
   return a->type == Type::Bool ? simplify_logic(op, a, b) : Expr{};
 }
 
-// The entry of a `const` table, if its structure gives it.
+// The entry of a list, or of a `const` table if its structure gives it.
 Expr known_entry(Tensor tensor, const Exprs& subscripts) {
   using Entry = runtime::TableStructure::Entry;
+  if (!tensor->listed.empty() && is_literal(subscripts[0]))
+    return tensor->graph->literal({tensor->listed.at(subscripts[0]->value.bits)}, tensor->type);
   if (tensor->structure.entries.empty() || !std::ranges::all_of(subscripts, is_literal)) return {};
   i64 place = 0;
   for (std::size_t axis = 0; axis < subscripts.size(); ++axis)
@@ -104,6 +106,18 @@ Expr cast(Expr value, Type type) {
   if (value->absorbing) return graph.absorbing_zero(type);
   if (value->op == Op::Literal) return graph.literal(convert(value->value, value->type, type), type);
   return graph.intern({.op = Op::Cast, .type = type, .operands = {value}});
+}
+
+Expr choose(Expr position, std::span<const Expr> arms, i64 first) {
+  constexpr std::size_t longest_chain = 8;
+  Graph& graph = *position->graph;
+  if (arms.size() == 1) return arms.front();
+  const std::size_t split = arms.size() > longest_chain ? arms.size() / 2 : 1;
+  const i64 next = first + static_cast<i64>(split);
+  const Expr before = choose(position, arms.first(split), first);
+  const Expr after = choose(position, arms.subspan(split), next);
+  return select(split == 1 ? equal(position, graph.integer(first)) : less(position, graph.integer(next)),
+                before, after);
 }
 
 Expr in_range(Expr subscript, Expr extent) {

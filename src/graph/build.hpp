@@ -39,6 +39,8 @@ inline Expr both(Expr a, Expr b) { return make(Op::And, a, b); }
 inline Expr either(Expr a, Expr b) { return make(Op::Or, a, b); }
 inline Expr negation(Expr a) { return make(Op::Not, a); }
 inline Expr select(Expr condition, Expr yes, Expr no) { return make(Op::Select, condition, yes, no); }
+/// arms[position - first]. A long list is halved, so that one of any length stays shallow.
+Expr choose(Expr position, std::span<const Expr> arms, i64 first = 0);
 /// 0 <= subscript < extent.
 Expr in_range(Expr subscript, Expr extent);
 

@@ -2,9 +2,11 @@
 
 #include <algorithm>
 #include <deque>
+#include <set>
 #include <tuple>
 #include <utility>
 
+#include "graph/build.hpp"
 #include "graph/interval.hpp"
 #include "support/fail.hpp"
 
@@ -185,6 +187,24 @@ Tensor Graph::scatter(TensorNode description) {
   ensure(description.body->type == description.type && description.targets.size() == description.shape.size(),
          "a scatter does not fit its base");
   return intern(std::move(description));
+}
+
+Tensor Graph::list(std::vector<i64> entries) {
+  const Expr count = integer(std::ssize(entries));
+  Exprs arms;
+  for (const i64 entry : entries) arms.push_back(literal({entry}, Type::I32));
+  const Tensor tensor = map({count}, choose(axis(0, count), arms), "list");
+  TensorNode& node = tables_->tensors.nodes[tensor->id];
+  node.unique = std::set(entries.begin(), entries.end()).size() == entries.size();
+  node.listed = std::move(entries);
+  node.range = tensor->body->range;
+  return tensor;
+}
+
+Expr Graph::packed_extent(i64 count) {
+  const Expr extent = integer(count);
+  tables_->expressions.nodes[extent->id].is_packed = true;
+  return extent;
 }
 
 Tensor Graph::sort(Tensor keys) {

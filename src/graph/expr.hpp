@@ -81,9 +81,10 @@ struct Node {
   int depth = 1;
   Interval range;
   Variability variability = Variability::Literal;
-  bool reads = false;    ///< holds a Read, Require or Search
-  bool reduces = false;  ///< holds a Reduce
-  Exprs variables;       ///< the free Axis and Index nodes, sorted
+  bool reads = false;      ///< holds a Read, Require or Search
+  bool reduces = false;    ///< holds a Reduce
+  bool is_packed = false;  ///< the extent of a packed axis
+  Exprs variables;         ///< the free Axis and Index nodes, sorted
 
   bool is_variable() const { return op == Op::Axis || op == Op::Index; }
   bool is_sealed() const { return op == Op::Cast && type == operands[0]->type; }
@@ -119,7 +120,9 @@ struct TensorNode {
   int id = 0;
   std::string name;
   Variability variability = Variability::Call;
-  bool unique = false;  ///< an Input in which no value repeats
+  bool unique = false;            ///< an Input or a list in which no value repeats
+  std::vector<i64> listed;        ///< the entries of a list
+  std::optional<Interval> range;  ///< of the entries of a list, or of an Input that stands for one
   runtime::TableStructure structure;
 
   int rank() const { return static_cast<int>(shape.size()); }
@@ -166,6 +169,10 @@ class Graph {
   /// from the description.
   Tensor scatter(TensorNode description);
   Tensor sort(Tensor keys);
+  /// A Map of i32 whose entries the compiler knows, so that a read at a constant place is a constant.
+  Tensor list(std::vector<i64> entries);
+  /// A literal that is known as the extent of a packed axis.
+  Expr packed_extent(i64 count);
 
   /// Interns a node as it stands.
   Expr intern(Node node);

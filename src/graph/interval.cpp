@@ -75,6 +75,11 @@ Interval bounds_of(const Node& node) {
     case Op::Min: return {std::min(a.low, b.low), std::min(a.high, b.high)};
     case Op::Max: return {std::max(a.low, b.low), std::max(a.high, b.high)};
     case Op::Select: return hull({b.low, b.high, c.low, c.high}, node.type);
+    case Op::Read: {
+      if (!node.tensor || !node.tensor->range) return bounds_of(node.type);
+      const Interval entries = *node.tensor->range;
+      return hull({entries.low, entries.high, node.guard()->op == Op::Literal ? entries.low : 0}, node.type);
+    }
     case Op::Search: return hull({a.low, a.high, b.low, b.high}, node.type);
     default: return bounds_of(node.type);
   }

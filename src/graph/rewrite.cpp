@@ -82,6 +82,34 @@ Expr unroll(Op combine, Expr index, Expr body) {
   return total;
 }
 
+bool folds(Expr expr) {
+  bool all_fold = expr->variability == Variability::Literal && !expr->reduces;
+  if (all_fold && expr->reads)
+    walk({expr}, [&](Expr part) { all_fold &= !part->tensor || !part->tensor->listed.empty(); });
+  return all_fold;
+}
+
+Expr tabulated(Expr expr) {
+  constexpr i64 longest = 1 << 15, largest = 1 << 30;
+  if (!expr->reads || expr->variables.size() != 1 || !folds(expr) || !expr->range.within(-largest, largest))
+    return expr;
+  const Expr variable = expr->variables[0];
+  if (!variable->extent || !variable->extent->range.within(1, longest)) return expr;
+  std::vector<i64> entries;
+  for (i64 place = 0; place <= variable->range.high; ++place)
+    entries.push_back(constant(substitute(expr, {variable}, {expr->graph->integer(place)})).value());
+  return entry_of(entries, variable);
+}
+
+Expr entry_of(const std::vector<i64>& entries, Expr place) {
+  const i64 step = entries.size() > 1 ? entries[1] - entries[0] : 0;
+  const auto is_uneven = [&](i64 a, i64 b) { return b - a != step; };
+  if (std::ranges::adjacent_find(entries, is_uneven) == entries.end())
+    return place * step + (entries.empty() ? 0 : entries[0]);
+  const Tensor list = place->graph->list(entries);
+  return cast(read(list, {place}, in_range(place, list->shape[0])), Type::I64);
+}
+
 Expr Rewriter::operator()(Expr expr) {
   if (const auto found = done_.find(expr); found != done_.end()) return found->second;
   Exprs operands;

@@ -39,6 +39,14 @@ Expr inline_read(Expr read);
 /// A reduction over an index with a positive, constant extent, written out term by term.
 Expr unroll(Op combine, Expr index, Expr body);
 
+/// Whether it becomes a literal when its variables do.
+bool folds(Expr expr);
+/// An i64 that reads lists and has one variable of constant extent, as one read of a list, or none if it is
+/// affine after all. Any other comes back as it is.
+Expr tabulated(Expr expr);
+/// The i64 at `place` of these; meaningless beyond them.
+Expr entry_of(const std::vector<i64>& entries, Expr place);
+
 /// Rebuilds an expression from its leaves up. `rule` sees each distinct node once, with its operands
 /// rewritten, unless that simplifies the node away.
 class Rewriter {

@@ -32,10 +32,14 @@ int Builder::buffer(Buffer buffer) {
   return static_cast<int>(number);
 }
 
-Tensor Builder::flat_array(int buffer) {
+Tensor Builder::flat_array(int buffer, Tensor list) {
   const int number = -2 - static_cast<int>(buffers_.size());
-  const Tensor array = graph_.input(
-      {.type = function_.buffers[buffer].type, .shape = {graph_.size(unknown_size)}, .parameter = number});
+  // Another launch may use the number again, and the base tells the two apart.
+  const Tensor array = graph_.input({.type = function_.buffers[buffer].type,
+                                     .shape = {graph_.size(unknown_size)},
+                                     .parameter = number,
+                                     .base = list,
+                                     .range = list ? list->range : std::nullopt});
   buffers_.emplace(array, buffer);
   return array;
 }

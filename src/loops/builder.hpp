@@ -26,7 +26,7 @@ class Builder {
   int operand(runtime::Operand operand);
   /// The number of a buffer, which is added unless one has the same operand.
   int buffer(Buffer buffer);
-  Tensor flat_array(int buffer);
+  Tensor flat_array(int buffer, Tensor list = {});
   /// Has vectors that are gathered through this packed array of so many indices prefetch those of later ones.
   void prefetch_through(Tensor indices, Expr count) { index_counts_.emplace(indices, count); }
   /// Makes `leaf` stand for an operand.

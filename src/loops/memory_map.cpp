@@ -51,7 +51,8 @@ Expr known_entry(Expr entry) {
 
 Tensor MemoryMap::array_for(Tensor tensor, Buffer buffer) {
   Tensor& array = arrays_[{tensor, buffer.operand}];
-  if (!array) array = builder_.flat_array(builder_.buffer(std::move(buffer)));
+  if (!array)
+    array = builder_.flat_array(builder_.buffer(std::move(buffer)), tensor->range ? tensor : Tensor{});
   return array;
 }
 

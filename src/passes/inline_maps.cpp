@@ -64,7 +64,9 @@ bool is_view(Tensor map) {
 
 bool is_worth_keeping(Tensor map, const Uses& uses, std::optional<Purpose> purpose, const Target& target) {
   const std::vector<Tensor> operands = operands_of(map);
-  if (map->body->depth > deepest_inlined_body || operands.size() > most_inlined_operands) return true;
+  if (!map->listed.empty() || map->body->depth > deepest_inlined_body ||
+      operands.size() > most_inlined_operands)
+    return true;
   if (is_view(map)) {
     // A GPU loads an element once, with adjacent lanes at adjacent addresses, whatever layout its sums want.
     const Tensor source = map->body->tensor;

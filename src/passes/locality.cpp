@@ -11,7 +11,10 @@ constexpr double most_local_points = 32768;
 constexpr i64 most_table_entries = 65536;
 }  // namespace
 
-bool is_short(Expr extent) { return extent->op == Op::Literal && extent->value.bits <= longest_local_axis; }
+bool is_short(Expr extent) {
+  // A packed axis stands for several, so it may be longer.
+  return extent->op == Op::Literal && extent->value.bits <= longest_local_axis * (extent->is_packed ? 4 : 1);
+}
 
 double extent_of(Expr variable) {
   constexpr i64 nominal_extent = 1000;

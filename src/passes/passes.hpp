@@ -32,6 +32,11 @@ inline bool is_packed(int parameter, const runtime::Specialisation& specialisati
 /// Those that are `atomic` are left to a target that can add atomically.
 void order_scatters(graph::Program& program, const Target& target);
 
+/// Gives each short sum whose length follows from other indices the greatest of its lengths, with zeros for
+/// the terms that it gains. It is then a contraction like any other, and where those indices are unrolled the
+/// zeros drop out again.
+void pad_triangles(graph::Program& program);
+
 /// Factorises sums of products in the cheapest order, unrolls sums over components, splits long reductions
 /// into fixed trees, and gives what remains tensors of its own.
 Purposes split_reductions(graph::Program& program, const Target& target);

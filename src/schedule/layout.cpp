@@ -4,6 +4,7 @@
 #include <array>
 
 #include "graph/build.hpp"
+#include "graph/rewrite.hpp"
 
 namespace ricci::schedule {
 namespace {
@@ -97,9 +98,7 @@ bool is_aligned(Expr read, const Layout& reader, const Layout& owner) {
     const bool is_part = owner.cover(axis) == 1 && constant(read->tensor->shape[axis]) != 1;
     if (batch[axis] || is_part || !owner.is_in_registers(axis)) continue;
     const Expr subscript = read->operands[axis];
-    if (subscript->variability != graph::Variability::Literal || subscript->reads || subscript->reduces ||
-        !std::ranges::all_of(subscript->variables, is_unrolled))
-      return false;
+    if (!folds(subscript) || !std::ranges::all_of(subscript->variables, is_unrolled)) return false;
   }
   return true;
 }
