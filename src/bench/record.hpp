@@ -33,6 +33,7 @@ struct Record {
   std::optional<double> memory_bytes;
   std::string note;
   std::optional<std::string> recipe;
+  std::string method;  ///< where the user has chosen one
 
   /// False for NaN too.
   bool is_correct() const { return error <= tolerance; }

@@ -32,16 +32,17 @@ Table::Table(std::FILE* out, Device device, const Limits& limits) : out_(out), l
 }
 
 void Table::add(const Record& record) {
-  const auto share = [&](const Cost& cost) { return cost.seconds(limits_) / record.seconds; };
+  const std::string method = record.method.empty() ? "" : record.method + " ";
+ const auto share = [&](const Cost& cost) { return cost.seconds(limits_) / record.seconds; };
   fmt::print(out_, row_format, record.name, record.order, record.elements,
              fmt::format("{:.2f}", record.seconds * 1e6),
              fmt::format("{:.3f}", static_cast<double>(record.points) / record.seconds / 1e9),
              percent(share(record.cost)), record.stored_cost ? percent(share(*record.stored_cost)) : "",
-             fmt::format("{:.0e}", record.error), record.recipe.value_or(record.note));
+             fmt::format("{:.0e}", record.error), record.recipe ? method + *record.recipe : record.note);
   std::fflush(out_);
 
   const std::string name = record.name.substr(0, record.name.find('/'));
-  const std::string recipe = record.recipe == "" ? "untuned" : record.recipe.value_or("");
+  const std::string recipe = method + (record.recipe == "" ? "untuned" : record.recipe.value_or(""));
   auto family = std::ranges::find_if(
       families_, [&](const Family& known) { return known.name == name && known.recipe == recipe; });
   if (family == families_.end()) family = families_.insert(family, {name, recipe});

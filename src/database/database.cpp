@@ -78,13 +78,8 @@ bool Database::is_switched_on() {
   return setting != "off";
 }
 
-std::optional<Match> Database::find(const graph::Program& program,
-                                    const runtime::Specialisation& specialisation, const std::string& target,
-                                    const DeviceName& device) const {
-  const std::vector<std::string> names = names_in(folder_, prefix_for(target));
-  if (names.empty() && shipped_.find(target) == shipped_.npos) return std::nullopt;
-
-  const auto find_by = [&](std::string Entry::*field, const std::string& key) -> std::optional<Match> {
+std::optional<Match> Database::find_among(const std::vector<std::string>& names, std::string Entry::*field,
+ const std::string& key, const std::string& target, const DeviceName& device) const {
     if (key.empty()) return std::nullopt;
     std::vector<Entry> entries;
     for (const std::string& name : names)
@@ -96,8 +91,21 @@ std::optional<Match> Database::find(const graph::Program& program,
     if (entries.empty()) return std::nullopt;
     const auto age = [](const Entry& entry) { return std::tie(entry.date, entry.key, entry.device); };
     return Match{std::ranges::max(entries, {}, age), is_shipped};
-  };
+  }
 
+std::optional<Match> Database::find(const std::string& key, const std::string& target, const DeviceName& device) const {
+  return find_among(names_in(folder_, prefix_for(target)), &Entry::key, key, target, device);
+}
+
+std::optional<Match> Database::find(const graph::Program& program,
+                                    const runtime::Specialisation& specialisation, const std::string& target,
+                                    const DeviceName& device) const {
+  const std::vector<std::string> names = names_in(folder_, prefix_for(target));
+  if (names.empty() && shipped_.find(target) == shipped_.npos) return std::nullopt;
+
+  const auto find_by = [&](std::string Entry::*field, const std::string& key) {
+    return find_among(names, field, key, target, device);
+  };
   std::optional<ProgramKey> key = key_of(program, specialisation);
   if (!key) return std::nullopt;
   std::optional<Match> match = find_by(&Entry::key, key->text);

@@ -1,5 +1,7 @@
 #include "database/entry.hpp"
 
+#include <fmt/chrono.h>
+
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
@@ -43,7 +45,7 @@ Entry entry_of(const Json& json) {
               .seconds = json.value("seconds", 0.0),
               .untuned_seconds = json.value("untuned_seconds", 0.0),
               .date = text("date"),
-              .note = text("note")};
+              .note = text("note"), .choice = text("choice")};
   for (const std::string& recipe : json.at("recipes").get<std::vector<std::string>>())
     entry.recipes.push_back(schedule::parse_recipe(printable(recipe)));
   require_key(entry.key);
@@ -56,6 +58,8 @@ Entry entry_of(const Json& json) {
 
 }  // namespace
 
+std::string current_date() { return fmt::format("{:%Y-%m-%dT%H:%M:%SZ}", fmt::gmtime(std::time(nullptr))); }
+
 std::string to_string(const Entry& entry) {
   Json json{{"version", version},
             {"note", entry.note},
@@ -63,7 +67,8 @@ std::string to_string(const Entry& entry) {
             {"device", entry.device},
             {"key", entry.key}};
   if (!entry.contractions.empty()) json["contractions"] = entry.contractions;
-  json["recipes"] = Json::array();
+  if (!entry.choice.empty()) json["choice"] = entry.choice;
+ json["recipes"] = Json::array();
   for (const schedule::Recipe& recipe : entry.recipes) json["recipes"].push_back(to_string(recipe));
   json["seconds"] = entry.seconds;
   json["untuned_seconds"] = entry.untuned_seconds;

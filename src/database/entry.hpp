@@ -20,11 +20,15 @@ struct Entry {
   double untuned_seconds = 0;
   std::string date;  ///< in UTC, such as "2027-01-31T12:00:00Z"
   std::string note;
+  std::string choice;  ///< in an entry of store_choice(), which has no recipes
 
   bool operator==(const Entry&) const = default;
 };
 
 inline constexpr std::size_t longest_entry = 1 << 16;
+
+/// The time now, as an entry's date.
+std::string current_date();
 
 /// One line, without its end.
 std::string to_string(const Entry& entry);

@@ -1,9 +1,9 @@
 // The reference cells, and the functions that map them to a mesh's cells.
-#include <fmt/format.h>
+
 
 #include "fem/point.hpp"
 #include "ricci/fem/mixed_mesh.hpp"
-#include "support/fail.hpp"
+#include "shapes/names.hpp"
 
 namespace ricci::fem {
 namespace {
@@ -68,9 +68,7 @@ NodeFunction pyramid_function(int order, const Point& node, const Point& point) 
 const char* name_of(CellShape shape) { return shape_names.at(static_cast<int>(shape)); }
 
 CellShape cell_shape_named(std::string_view name) {
-  for (const CellShape shape : cell_shapes)
-    if (name == name_of(shape)) return shape;
-  fail("no shape is called '{}'; there are {}", name, fmt::join(shape_names, ", "));
+  return named<CellShape>(name, shape_names, "shape");
 }
 
 const ReferenceCell& reference_cell(CellShape shape) {
@@ -136,16 +134,6 @@ std::vector<NodeFunction> node_functions(CellShape shape, int order, const Point
     result.push_back(shape == CellShape::Pyramid ? pyramid_function(order, node, point)
                                                  : lagrange(shape, order, node, point));
   return result;
-}
-
-int CellGroup::nodes_per_cell() const {
-  return static_cast<int>(reference_cell(shape).node_vertices(order).size());
-}
-
-std::int64_t MixedMesh::size() const {
-  std::int64_t count = 0;
-  for (const CellGroup& group : groups) count += group.size();
-  return count;
 }
 
 }  // namespace ricci::fem

@@ -1,7 +1,5 @@
 #include "tune/tune.hpp"
 
-#include <fmt/chrono.h>
-
 #include "runtime/binding.hpp"
 #include "support/fail.hpp"
 #include "tune/search.hpp"
@@ -61,7 +59,7 @@ TuneReport search_and_store(const Subject& subject, const runtime::Request& requ
                         .device = device.name(),
                         .seconds = report.seconds,
                         .untuned_seconds = report.untuned_seconds,
-                        .date = fmt::format("{:%Y-%m-%dT%H:%M:%SZ}", fmt::gmtime(std::time(nullptr))),
+                        .date = database::current_date(),
                         .note = options.note.empty() ? describe(request, report) : options.note};
   for (const std::size_t launch : canonical_order(search.launches(), *key))
     entry.recipes.push_back((*winners)[launch]);

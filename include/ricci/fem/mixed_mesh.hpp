@@ -87,6 +87,19 @@ struct MixedMesh {
   std::int64_t size() const;
 };
 
+/// Throws an Error that names the first point, cell or facet that breaks the rules above.
+void verify(const MixedMesh& mesh);
+
+/// Reads a Gmsh file with cells of any shapes, of order 1 or 2, or whatever else read_mesh() does. There is a group
+/// for each shape and order, with its cells in the file's order. Labels are physical groups; of several, a cell keeps
+/// the first.
+MixedMesh read_mixed_mesh(const std::filesystem::path& file);
+/// Of order 2 if anything is curved, so that arcs and spheres are only interpolated. Periodic facets become
+/// facets without a label.
+MixedMesh to_mixed(const Mesh& mesh);
+/// Splits each group into its affine cells and the others, since operators are faster on the former.
+MixedMesh separate_regular(MixedMesh mesh);
+
 enum class Distortion : std::uint8_t {
   None,
   Vertices,  ///< interior vertices move at random, and edges stay straight
