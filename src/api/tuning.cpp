@@ -20,13 +20,19 @@ void store_choice(std::string_view question, Device device, std::string_view ans
   if (answer.empty() || answer.size() > longest || question.size() > longest)
     fail("a choice needs an answer, and it and its question may each have at most {} bytes", longest);
   if (device.target() == "reference") fail("reference is not tuned");
-  database::Database::from_environment().store({.key = key_of(question), .target = device.target(),
-     .device = device.name(), .seconds = seconds, .date = database::current_date(), .note = std::string(question), .choice = std::string(answer)});
+  database::Database::from_environment().store({.key = key_of(question),
+                                                .target = device.target(),
+                                                .device = device.name(),
+                                                .seconds = seconds,
+                                                .date = database::current_date(),
+                                                .note = std::string(question),
+                                                .choice = std::string(answer)});
 }
 
 std::optional<std::string> stored_choice(std::string_view question, Device device) {
   if (!database::Database::is_switched_on()) return std::nullopt;
-  const auto match = database::Database::from_environment().find(key_of(question), device.target(), [&] { return device.name(); });
+  const auto match = database::Database::from_environment().find(key_of(question), device.target(),
+                                                                 [&] { return device.name(); });
   if (!match || match->entry.choice.empty()) return std::nullopt;
   return match->entry.choice;
 }

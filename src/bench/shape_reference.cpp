@@ -5,9 +5,11 @@ namespace ricci::bench {
 using fem::Matrix;
 using enum fem::Operation;
 
-ShapeReference::ShapeReference(const fem::ShapeProblem& problem) : problem_(problem), values_(problem.basis.values()) {
+ShapeReference::ShapeReference(const fem::ShapeProblem& problem)
+    : problem_(problem), values_(problem.basis.values()) {
   const bool tests_slopes = problem.operation == IProductWRTDerivBase || problem.operation == Helmholtz;
-  for (int axis = 0; tests_slopes && axis < problem.basis.dimension(); ++axis) slopes_.push_back(slope_of(values_, axis));
+  for (int axis = 0; tests_slopes && axis < problem.basis.dimension(); ++axis)
+    slopes_.push_back(slope_of(values_, axis));
 }
 
 Matrix ShapeReference::slope_of(const Matrix& f, int axis) const {
@@ -19,7 +21,9 @@ std::vector<double> ShapeReference::operator()(std::span<const double> factors, 
                                                double lambda) const {
   const fem::Operation operation = problem_.operation;
   const int d = problem_.basis.dimension(), modes = values_.rows, points = values_.columns;
-  const auto g = [&](int factor, int i) { return factors[problem_.is_deformed ? factor * points + i : factor]; };
+  const auto g = [&](int factor, int i) {
+    return factors[problem_.is_deformed ? factor * points + i : factor];
+  };
 
   Matrix f{1, points, in};
   if (input_of(operation) == fem::FieldKind::Coefficients) {
@@ -35,7 +39,10 @@ std::vector<double> ShapeReference::operator()(std::span<const double> factors, 
                                          ? std::vector(in.begin() + a * points, in.begin() + (a + 1) * points)
                                          : slope_of(f, a).entries;
     for (int b = 0; b < d; ++b) {
-      const int factor = operation == PhysDeriv ? b * d + a : operation != Helmholtz ? a * d + b : a == b ? 1 + a : d + a + b;
+      const int factor = operation == PhysDeriv   ? b * d + a
+                         : operation != Helmholtz ? a * d + b
+                         : a == b                 ? 1 + a
+                                                  : d + a + b;
       for (int i = 0; i < points; ++i) flux(b, i) += g(factor, i) * part[i];
     }
   }

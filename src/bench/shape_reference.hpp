@@ -9,7 +9,8 @@ class ShapeReference {
  public:
   explicit ShapeReference(const fem::ShapeProblem& problem);
 
-  std::vector<double> operator()(std::span<const double> factors, const std::vector<double>& in, double lambda) const;
+  std::vector<double> operator()(std::span<const double> factors, const std::vector<double>& in,
+                                 double lambda) const;
 
  private:
   fem::Matrix slope_of(const fem::Matrix& f, int axis) const;

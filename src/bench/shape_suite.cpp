@@ -69,7 +69,8 @@ class Suite {
     Case& chosen = cases_[number];
     const ShapeKernel::Operands operands = operands_for(chosen);
     if (selection_.tuning) {
-      const fem::Method winner = ShapeKernel::tune(chosen.problem, harness_.device(), *selection_.tuning)[0].method;
+      const fem::Method winner =
+          ShapeKernel::tune(chosen.problem, harness_.device(), *selection_.tuning)[0].method;
       for (auto& [method, recipe, kernel] : chosen.contenders)
         if (!recipe) kernel.emplace(chosen.problem, method = methods_.empty() ? winner : method);
     }
@@ -84,12 +85,16 @@ class Suite {
     const auto cells = static_cast<double>(chosen.cells);
     for (const Contender& contender : std::exchange(chosen.contenders, {})) {
       harness_.poison(operands.out);
-      Record record{chosen.name, chosen.problem.basis.modes, chosen.cells,
+      Record record{chosen.name,
+                    chosen.problem.basis.modes,
+                    chosen.cells,
                     chosen.cells * chosen.problem.basis.point_count(),
                     harness_.seconds([&] { (*contender.kernel)(operands); }),
                     {chosen.cost.bytes * cells, chosen.cost.flops * cells}};
       for (std::size_t i = 0; i < checked.size(); ++i)
-        record.error = worse(record.error, relative_error(entries_of(operands.out, operands.out.rank() == 3, checked[i]), expected[i]));
+        record.error = worse(
+            record.error,
+            relative_error(entries_of(operands.out, operands.out.rank() == 3, checked[i]), expected[i]));
       record.note = name_of(contender.method);
       record.recipe = contender.recipe;
       if (!methods_.empty()) record.method = record.note;
@@ -106,8 +111,11 @@ class Suite {
     if (!selection_.includes(added.name)) return;
     added.cost.flops = std::min(added.cost.flops, problem.cost(fem::Method::Dense).flops);
     // Counted by the words that move, so that a case with few of them to a point is not over in microseconds.
-    added.cells = harness_.count_for(harness_.dictates_size() ? problem.basis.point_count() : std::llround(added.cost.bytes / 16), added.cost.bytes);
-    for (const fem::Method method : methods_.empty() ? std::vector{problem.method_for(harness_.device())} : methods_) {
+    added.cells = harness_.count_for(
+        harness_.dictates_size() ? problem.basis.point_count() : std::llround(added.cost.bytes / 16),
+        added.cost.bytes);
+    for (const fem::Method method :
+         methods_.empty() ? std::vector{problem.method_for(harness_.device())} : methods_) {
       if (std::ranges::count(problem.methods(), method) == 0) continue;
       for (const std::string& recipe : selection_.recipes) added.contenders.push_back({method, recipe});
       if (selection_.recipes.empty() || selection_.tuning) added.contenders.push_back({method});

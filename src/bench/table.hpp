@@ -15,7 +15,7 @@ class Table {
   static void describe(std::FILE* out, Device device, const Limits& limits);
 
   /// Prints the heading.
-  Table(std::FILE* out, Device device, const Limits& limits);
+  Table(std::FILE* out, Device device, const Limits& limits, int name_width = 18);
 
   void add(const Record& record);
   /// Prints the geometric mean of the share of the bound, for each family and recipe that has several
@@ -29,8 +29,11 @@ class Table {
     std::vector<double> shares;
   };
 
+  std::string padded(std::string_view name) const;
+
   std::FILE* out_;
   Limits limits_;
+  int name_width_;
   std::vector<Family> families_;
 };
 

@@ -6,6 +6,7 @@
 #include "bench/ceed_suite.hpp"
 #include "bench/dg_suite.hpp"
 #include "bench/einsum_suite.hpp"
+#include "bench/shape_suite.hpp"
 #include "bench/solver_suite.hpp"
 #include "bench/table.hpp"
 #include "cli/command.hpp"
@@ -22,6 +23,7 @@ struct BenchSettings {
   std::string folder;
   std::string target;
   bench::Selection selection;
+  std::vector<std::string> methods;
   int points = 0;
   int budget = 10;
   bool tune = false;
@@ -53,9 +55,11 @@ nlohmann::ordered_json to_json(const bench::Record& record, Device device, const
 
 void run_suite(BenchSettings settings) {
   const bool is_ax = settings.suite == "ax", is_dg = settings.suite == "dg",
-             is_solvers = settings.suite == "solvers", is_ceed = settings.suite == "ceed";
-  if (!is_ax && !is_dg && !is_solvers && !is_ceed && settings.suite != "einsum")
-    fail("there is no suite {}; there are ax, ceed, dg, einsum and solvers", settings.suite);
+             is_solvers = settings.suite == "solvers", is_ceed = settings.suite == "ceed",
+             is_shapes = settings.suite == "shapes";
+  if (!is_ax && !is_dg && !is_solvers && !is_ceed && !is_shapes && settings.suite != "einsum")
+    fail("there is no suite {}; there are ax, ceed, dg, einsum, shapes and solvers", settings.suite);
+  if (!is_shapes && !settings.methods.empty()) fail("only the suite shapes takes --method");
   if (!is_solvers && !settings.folder.empty()) fail("only the suite solvers takes --save");
   if (settings.points < 0) fail("--points must be positive, not {}", settings.points);
   if (!is_ax && !settings.mesh.empty()) fail("only the suite ax takes --mesh");
@@ -70,12 +74,13 @@ void run_suite(BenchSettings settings) {
   const auto jobs = is_ax        ? bench::ax_suite(harness, settings.selection, mesh)
                     : is_dg      ? bench::dg_suite(harness, settings.selection)
                     : is_ceed    ? bench::ceed_suite(harness, settings.selection)
+                    : is_shapes  ? bench::shape_suite(harness, settings.selection, settings.methods)
                     : is_solvers ? bench::solver_suite(harness, settings.selection, settings.folder)
                                  : bench::einsum_suite(harness, settings.selection);
   const Limits limits = timing::measure_limits(harness);
 
   // Beside JSON, the table shows progress.
-  bench::Table table(settings.json ? stderr : stdout, device, limits);
+  bench::Table table(settings.json ? stderr : stdout, device, limits, is_shapes ? 43 : 18);
   auto records = nlohmann::ordered_json::array();
   int wrong = 0;
   for (const bench::Job& job : jobs) {
@@ -94,21 +99,24 @@ void run_suite(BenchSettings settings) {
 
 Command bench_command() {
   const auto settings = std::make_shared<BenchSettings>();
-  return {"bench",
-          "Time a suite of kernels against the bounds of the device",
-          {{"SUITE", "ax, ceed, dg, einsum or solvers", &settings->suite, true},
-           {"--mesh", mesh_help, &settings->mesh},
-           {"--save", "A folder for the arrays and the source of each solver", &settings->folder},
-           {"--order", "A polynomial order or degree; may be repeated", &settings->selection.orders},
-           {"--case", "Only cases whose name contains this; may be repeated", &settings->selection.patterns},
-           {"--recipe", "Time each case under these knobs; may be repeated", &settings->selection.recipes},
-           {"--tune", "Tune each case first, and keep the result in the database", &settings->tune},
-           {"--budget", "The seconds for tuning one case; 10 by default", &settings->budget},
-           {"--points", "The size of every case, instead of one that is out of cache", &settings->points},
-           {"--quick", "Fewer cases and repetitions", &settings->selection.quick},
-           {"--json", "Print JSON", &settings->json},
-           target_option(&settings->target)},
-          [=] { run_suite(*settings); }};
+  return {
+      "bench",
+      "Time a suite of kernels against the bounds of the device",
+      {{"SUITE", "ax, ceed, dg, einsum, shapes or solvers", &settings->suite, true},
+       {"--mesh", mesh_help, &settings->mesh},
+       {"--save", "A folder for the arrays and the source of each solver", &settings->folder},
+       {"--order", "A polynomial order or degree, or a count of modes; may be repeated",
+        &settings->selection.orders},
+       {"--case", "Only cases whose name contains this; may be repeated", &settings->selection.patterns},
+       {"--recipe", "Time each case under these knobs; may be repeated", &settings->selection.recipes},
+       {"--method", "Time each case of shapes as factorised or dense; may be repeated", &settings->methods},
+       {"--tune", "Tune each case first, and keep the result in the database", &settings->tune},
+       {"--budget", "The seconds for tuning one case; 10 by default", &settings->budget},
+       {"--points", "The size of every case, instead of one that is out of cache", &settings->points},
+       {"--quick", "Fewer cases and repetitions", &settings->selection.quick},
+       {"--json", "Print JSON", &settings->json},
+       target_option(&settings->target)},
+      [=] { run_suite(*settings); }};
 }
 
 }  // namespace ricci::cli

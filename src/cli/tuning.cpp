@@ -14,12 +14,12 @@ using database::Database;
 
 void print(const database::Entry& entry, std::string_view owner) {
   std::vector<std::string> recipes;
- if (!entry.choice.empty()) recipes.push_back(entry.choice);
+  if (!entry.choice.empty()) recipes.push_back(entry.choice);
   for (const schedule::Recipe& recipe : entry.recipes) recipes.push_back(to_string(recipe));
-  const std::string untuned = entry.choice.empty() ? fmt::format(", untuned {:.1f} us", entry.untuned_seconds * 1e6) : "";
-fmt::print("{}  {}\n  {}, {} ({}), {}: {:.1f} us{}\n  {}\n", entry.key, entry.note, owner,
-             entry.device, entry.target, entry.date, entry.seconds * 1e6, untuned,
-             fmt::join(recipes, "; "));
+  const std::string untuned =
+      entry.choice.empty() ? fmt::format(", untuned {:.1f} us", entry.untuned_seconds * 1e6) : "";
+  fmt::print("{}  {}\n  {}, {} ({}), {}: {:.1f} us{}\n  {}\n", entry.key, entry.note, owner, entry.device,
+             entry.target, entry.date, entry.seconds * 1e6, untuned, fmt::join(recipes, "; "));
 }
 
 void list(bool shipped) {

@@ -79,21 +79,23 @@ bool Database::is_switched_on() {
 }
 
 std::optional<Match> Database::find_among(const std::vector<std::string>& names, std::string Entry::*field,
- const std::string& key, const std::string& target, const DeviceName& device) const {
-    if (key.empty()) return std::nullopt;
-    std::vector<Entry> entries;
-    for (const std::string& name : names)
-      if (name.find(key) != name.npos && (!device || name.ends_with(suffix_for(device()))))
-        if (std::optional<Entry> entry = read(folder_ / name)) entries.push_back(std::move(*entry));
-    const bool is_shipped = entries.empty();
-    if (is_shipped) entries = parse_lines(shipped_, shipped_name, key);
-    std::erase_if(entries, [&](const Entry& entry) { return entry.*field != key || entry.target != target; });
-    if (entries.empty()) return std::nullopt;
-    const auto age = [](const Entry& entry) { return std::tie(entry.date, entry.key, entry.device); };
-    return Match{std::ranges::max(entries, {}, age), is_shipped};
-  }
+                                          const std::string& key, const std::string& target,
+                                          const DeviceName& device) const {
+  if (key.empty()) return std::nullopt;
+  std::vector<Entry> entries;
+  for (const std::string& name : names)
+    if (name.find(key) != name.npos && (!device || name.ends_with(suffix_for(device()))))
+      if (std::optional<Entry> entry = read(folder_ / name)) entries.push_back(std::move(*entry));
+  const bool is_shipped = entries.empty();
+  if (is_shipped) entries = parse_lines(shipped_, shipped_name, key);
+  std::erase_if(entries, [&](const Entry& entry) { return entry.*field != key || entry.target != target; });
+  if (entries.empty()) return std::nullopt;
+  const auto age = [](const Entry& entry) { return std::tie(entry.date, entry.key, entry.device); };
+  return Match{std::ranges::max(entries, {}, age), is_shipped};
+}
 
-std::optional<Match> Database::find(const std::string& key, const std::string& target, const DeviceName& device) const {
+std::optional<Match> Database::find(const std::string& key, const std::string& target,
+                                    const DeviceName& device) const {
   return find_among(names_in(folder_, prefix_for(target)), &Entry::key, key, target, device);
 }
 

@@ -49,7 +49,8 @@ class Database {
   std::optional<Match> find(const graph::Program& program, const runtime::Specialisation& specialisation,
                             const std::string& target, const DeviceName& device) const;
 
-  std::optional<Match> find(const std::string& key, const std::string& target, const DeviceName& device) const;
+  std::optional<Match> find(const std::string& key, const std::string& target,
+                            const DeviceName& device) const;
 
   std::vector<Entry> own_entries() const;
   std::vector<Entry> shipped_entries() const;
@@ -65,7 +66,8 @@ class Database {
 
  private:
   std::optional<Match> find_among(const std::vector<std::string>& names, std::string Entry::*field,
- const std::string& key, const std::string& target, const DeviceName& device) const;
+                                  const std::string& key, const std::string& target,
+                                  const DeviceName& device) const;
   std::filesystem::path file_of(const Entry& entry) const;
   std::optional<Entry> read(const std::filesystem::path& file) const;
 

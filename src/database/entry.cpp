@@ -45,7 +45,8 @@ Entry entry_of(const Json& json) {
               .seconds = json.value("seconds", 0.0),
               .untuned_seconds = json.value("untuned_seconds", 0.0),
               .date = text("date"),
-              .note = text("note"), .choice = text("choice")};
+              .note = text("note"),
+              .choice = text("choice")};
   for (const std::string& recipe : json.at("recipes").get<std::vector<std::string>>())
     entry.recipes.push_back(schedule::parse_recipe(printable(recipe)));
   require_key(entry.key);
@@ -68,7 +69,7 @@ std::string to_string(const Entry& entry) {
             {"key", entry.key}};
   if (!entry.contractions.empty()) json["contractions"] = entry.contractions;
   if (!entry.choice.empty()) json["choice"] = entry.choice;
- json["recipes"] = Json::array();
+  json["recipes"] = Json::array();
   for (const schedule::Recipe& recipe : entry.recipes) json["recipes"].push_back(to_string(recipe));
   json["seconds"] = entry.seconds;
   json["untuned_seconds"] = entry.untuned_seconds;

@@ -59,7 +59,10 @@ class ByteReader {
   /// Blames the value that was read last.
   template <class... Args>
   [[noreturn]] void refuse(fmt::format_string<Args...> format, Args&&... args) const {
-    fail("{}: at {}, {}", name_, place(start_), fmt::format(format, std::forward<Args>(args)...));
+    throw Error(blame(fmt::format(format, std::forward<Args>(args)...)));
+  }
+  std::string blame(std::string_view fault) const {
+    return fmt::format("{}: at {}, {}", name_, place(start_), fault);
   }
 
   const std::string& name() const { return name_; }

@@ -15,9 +15,6 @@ constexpr std::array<int, 6> hexahedron_facet_nodes{22, 23, 21, 24, 20, 25};
 /// The order of a quadrilateral's nodes once it is turned over.
 constexpr std::array<int, 9> turned_over{0, 3, 2, 1, 7, 6, 5, 4, 8};
 
-/// Gmsh places the middle of a straight edge by iteration. A bulge below this part of the width is its error.
-constexpr double negligible = 1e-9;
-
 class MshMesher {
  public:
   MshMesher(MshFile file, const std::string& name)
@@ -33,9 +30,7 @@ class MshMesher {
     if (mesh_.dimension == 2) lay_flat();
     mesh_.elements.reserve(cells.size());
     for (const Cell* previous = nullptr; const Cell& cell : cells) {
-      const bool is_repeated = previous != nullptr && previous->physical != cell.physical &&
-                               std::ranges::equal(file_.nodes_of(*previous), file_.nodes_of(cell));
-      if (!is_repeated) add_element(cell);
+      if (previous == nullptr || !file_.repeats(*previous, cell)) add_element(cell);
       previous = &cell;
     }
     require_upright(draft_);
@@ -95,7 +90,7 @@ class MshMesher {
     const bool is_flat = mesh_.dimension == 2;
     const auto& x = mesh_.elements[e].corners;
     const auto differ = [](const Point& a, const Point& b, double width) {
-      return length(a - b) > negligible * width;
+      return length(a - b) > negligible_bulge * width;
     };
 
     const std::size_t first = mesh_.curved_edges.size();
@@ -124,8 +119,7 @@ class MshMesher {
   void add_labelled_zones(const FacetTable& facets) {
     const int dimension = mesh_.dimension - 1;
     for (const Cell& cell : file_.cells[dimension]) {
-      const std::vector<int> groups =
-          cell.physical != 0 ? std::vector{cell.physical} : file_.entities[{dimension, cell.entity}].groups;
+      const std::vector<int> groups = file_.groups_of(dimension, cell);
       if (groups.empty()) continue;
       FacetTable::Cycle cycle{};
       for (int c = 0; c < 2 * dimension; ++c) cycle[c] = vertex_of_node_[file_.nodes_of(cell)[c]];

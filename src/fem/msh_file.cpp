@@ -15,10 +15,11 @@ constexpr std::int64_t largest_tag = std::numeric_limits<std::int64_t>::max() / 
 
 struct CellType {
   int dimension, nodes;
+  bool is_box = true;
 };
 
 /// For a type that cannot be read.
-std::string name_of_type(int type) {
+std::string name_of_type(int type, MshShapes readable) {
   // The first of each run of Gmsh's numbers that have one shape.
   static const std::map<int, std::string_view> shapes{{2, "triangle"},
                                                       {4, "tetrahedron"},
@@ -51,7 +52,8 @@ std::string name_of_type(int type) {
                                                       {132, ""}};
   const std::string_view shape = type < 2 ? "" : std::prev(shapes.upper_bound(type))->second;
   if (shape.empty()) return fmt::format("of type {}", type);
-  const bool is_too_high = shape == "line" || shape == "quadrilateral" || shape == "hexahedron";
+  const bool is_too_high = shape == "line" || shape == "quadrilateral" || shape == "hexahedron" ||
+                           (readable == MshShapes::Any && !shape.starts_with("poly"));
   return fmt::format("a {}{} (type {})", shape, is_too_high ? " of order 3 or more" : "", type);
 }
 
@@ -127,7 +129,10 @@ class Scanner : public ByteReader {
 
 class MshParser {
  public:
-  MshParser(std::string_view bytes, const std::string& name) : in_(bytes, name) { in_.counts_lines = true; }
+  MshParser(std::string_view bytes, const std::string& name, MshShapes shapes)
+      : in_(bytes, name), shapes_(shapes) {
+    in_.counts_lines = true;
+  }
 
   MshFile parse() {
     if (in_.rest().starts_with("\xEF\xBB\xBF")) in_.pass(3);
@@ -345,20 +350,25 @@ class MshParser {
   }
 
   CellType type_of(int type, std::int64_t element) const {
-    static const std::map<int, CellType> types{{15, {0, 1}}, {1, {1, 2}},   {8, {1, 3}},
-                                               {3, {2, 4}},  {16, {2, 8}},  {10, {2, 9}},
-                                               {5, {3, 8}},  {17, {3, 20}}, {12, {3, 27}}};
+    static const std::map<int, CellType> types{
+        {15, {0, 1}},         {1, {1, 2}},          {8, {1, 3}},          {3, {2, 4}},
+        {16, {2, 8}},         {10, {2, 9}},         {5, {3, 8}},          {17, {3, 20}},
+        {12, {3, 27}},        {2, {2, 3, false}},   {9, {2, 6, false}},   {4, {3, 4, false}},
+        {11, {3, 10, false}}, {6, {3, 6, false}},   {18, {3, 15, false}}, {13, {3, 18, false}},
+        {7, {3, 5, false}},   {19, {3, 13, false}}, {14, {3, 14, false}}};
     const auto found = types.find(type);
-    if (found == types.end())
-      in_.refuse("element {} is {}, but only quadrilaterals and hexahedra of order 1 or 2 can be read",
-                 element, name_of_type(type));
-    return found->second;
+    if (found != types.end() && (found->second.is_box || shapes_ == MshShapes::Any)) return found->second;
+    const std::string message = in_.blame(fmt::format(
+        "element {} is {}, but only {} of order 1 or 2 can be read", element, name_of_type(type, shapes_),
+        shapes_ == MshShapes::Any ? "the seven usual shapes" : "quadrilaterals and hexahedra"));
+    if (found != types.end()) throw OtherShapesError(message);
+    throw Error(message);
   }
 
   std::int64_t place_of(std::int64_t node) const { return numbers_ ? (*numbers_)(node) : -1; }
 
   void read_cell(std::int64_t tag, int type, int entity, int physical) {
-    const auto [dimension, count] = type_of(type, tag);
+    const auto [dimension, count, is_box] = type_of(type, tag);
     file_.cells[dimension].push_back({tag, std::ssize(file_.cell_nodes), count, entity, physical});
     for (int corner = 0; corner < count; ++corner) {
       const std::int64_t node = read_size("a node of an element"), place = place_of(node);
@@ -428,6 +438,7 @@ class MshParser {
   }
 
   Scanner in_;
+  MshShapes shapes_;
   MshFile file_;
   int version_ = 0;  ///< 2, 41 or 42, once it is known
   bool has_short_sizes_ = false;
@@ -437,8 +448,18 @@ class MshParser {
 
 }  // namespace
 
-MshFile parse_msh_file(std::string_view bytes, const std::string& name) {
-  return MshParser(bytes, name).parse();
+bool MshFile::repeats(const Cell& previous, const Cell& cell) const {
+  return previous.physical != cell.physical && std::ranges::equal(nodes_of(previous), nodes_of(cell));
+}
+
+std::vector<int> MshFile::groups_of(int dimension, const Cell& cell) const {
+  if (cell.physical != 0) return {cell.physical};
+  const auto entity = entities.find({dimension, cell.entity});
+  return entity == entities.end() ? std::vector<int>{} : entity->second.groups;
+}
+
+MshFile parse_msh_file(std::string_view bytes, const std::string& name, MshShapes shapes) {
+  return MshParser(bytes, name, shapes).parse();
 }
 
 }  // namespace ricci::fem

@@ -1,9 +1,13 @@
 // What a Gmsh file says, whatever its version.
 #pragma once
 
+#include "ricci/error.hpp"
 #include "ricci/fem/mesh.hpp"
 
 namespace ricci::fem {
+
+/// Gmsh places the middle of a straight edge by iteration. A bulge below this part of the width is its error.
+inline constexpr double negligible_bulge = 1e-9;
 
 struct MshFile {
   using Key = std::pair<int, int>;  ///< a dimension and a tag
@@ -32,6 +36,10 @@ struct MshFile {
     return std::span(cell_nodes).subspan(cell.first_node, cell.node_count);
   }
 
+  /// Whether version 2 lists the cell again, for another group.
+  bool repeats(const Cell& previous, const Cell& cell) const;
+  std::vector<int> groups_of(int dimension, const Cell& cell) const;
+
   std::vector<Point> nodes;  ///< in the order of their tags; everything here refers to them by place
   std::array<std::vector<Cell>, 4> cells;  ///< by dimension
   std::vector<std::int32_t> cell_nodes;
@@ -40,6 +48,14 @@ struct MshFile {
   std::vector<Link> links;
 };
 
-MshFile parse_msh_file(std::string_view bytes, const std::string& name);
+enum class MshShapes : std::uint8_t { Boxes, Any };
+
+/// For a file that is refused only because its shapes are not all boxes.
+class OtherShapesError : public Error {
+ public:
+  using Error::Error;
+};
+
+MshFile parse_msh_file(std::string_view bytes, const std::string& name, MshShapes shapes = MshShapes::Boxes);
 
 }  // namespace ricci::fem

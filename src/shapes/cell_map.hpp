@@ -8,13 +8,15 @@ namespace ricci::fem {
 
 /// At one point of one cell. Axes beyond the dimension map to themselves.
 struct CellMap {
-  CellMap(const MixedMesh& mesh, std::span<const std::int32_t> nodes, std::span<const NodeFunction> functions) {
+  CellMap(const MixedMesh& mesh, std::span<const std::int32_t> nodes,
+          std::span<const NodeFunction> functions) {
     // Differences keep the digits that a far origin would take.
     const Point& origin = mesh.points[nodes[0]];
     for (std::size_t node = 1; node < functions.size(); ++node) {
       const Point offset = mesh.points[nodes[node]] - origin;
       position = position + functions[node].value * offset;
-      for (int axis = 0; axis < 3; ++axis) tangents[axis] = tangents[axis] + functions[node].gradient[axis] * offset;
+      for (int axis = 0; axis < 3; ++axis)
+        tangents[axis] = tangents[axis] + functions[node].gradient[axis] * offset;
     }
     position = position + origin;
     for (int axis = mesh.dimension; axis < 3; ++axis) tangents[axis][axis] = 1;

@@ -9,15 +9,16 @@ namespace {
 void verify_numbers(const MixedMesh& mesh, int number) {
   const CellGroup& group = mesh.groups[number];
   if (reference_cell(group.shape).dimension != mesh.dimension)
-    fail("group {} has the shape {}, but the mesh has {} dimensions", number, name_of(group.shape), mesh.dimension);
+    fail("group {} has the shape {}, but the mesh has {} dimensions", number, name_of(group.shape),
+         mesh.dimension);
   const int count = group.nodes_per_cell();
   if (std::ssize(group.nodes) != group.size() * count)
-    fail("group {} has {} labels and {} nodes, but each cell needs a label and {} nodes", number, group.size(),
-         group.nodes.size(), count);
+    fail("group {} has {} labels and {} nodes, but each cell needs a label and {} nodes", number,
+         group.size(), group.nodes.size(), count);
   for (std::int64_t place = 0; place < std::ssize(group.nodes); ++place)
     if (group.nodes[place] < 0 || group.nodes[place] >= std::ssize(mesh.points))
-      fail("{} {} of group {} has node {}, but there are {} points", name_of(group.shape), place / count, number,
-           group.nodes[place], mesh.points.size());
+      fail("{} {} of group {} has node {}, but there are {} points", name_of(group.shape), place / count,
+           number, group.nodes[place], mesh.points.size());
 }
 
 /// The facet of the reference cell that is facet 0 to 5 of a Mesh.
@@ -91,8 +92,8 @@ void verify(const MixedMesh& mesh) {
       fail("{} {} of group {} is inverted or flat", name_of(mesh.groups[number].shape), cell, number);
   }
   for (const auto& [group, cell, facet, label] : mesh.facets)
-    if (group < 0 || group >= std::ssize(mesh.groups) || cell < 0 || cell >= mesh.groups[group].size() || facet < 0 ||
-        facet >= std::ssize(reference_cell(mesh.groups[group].shape).facets))
+    if (group < 0 || group >= std::ssize(mesh.groups) || cell < 0 || cell >= mesh.groups[group].size() ||
+        facet < 0 || facet >= std::ssize(reference_cell(mesh.groups[group].shape).facets))
       fail("label {} is on facet {} of cell {} of group {}, which does not exist", label, facet, cell, group);
 }
 
@@ -120,8 +121,10 @@ MixedMesh separate_regular(MixedMesh mesh) {
 }
 
 MixedMesh to_mixed(const Mesh& mesh) {
-  const bool is_straight = mesh.curved_edges.empty() && mesh.curved_facets.empty() && mesh.centre_nodes.empty();
-  CellGroup group{mesh.dimension == 2 ? CellShape::Quadrilateral : CellShape::Hexahedron, is_straight ? 1 : 2};
+  const bool is_straight =
+      mesh.curved_edges.empty() && mesh.curved_facets.empty() && mesh.centre_nodes.empty();
+  CellGroup group{mesh.dimension == 2 ? CellShape::Quadrilateral : CellShape::Hexahedron,
+                  is_straight ? 1 : 2};
   const auto around = reference_cell(group.shape).node_vertices(group.order);
   const std::vector<Point> places = reference_cell(group.shape).nodes(group.order);
   MixedMesh mixed{.dimension = mesh.dimension, .points = std::vector<Point>(mesh.vertex_count())};

@@ -44,12 +44,13 @@ Basis gauss_radau(int count, int alpha) {
   Basis rule{.derivative = {count, count}};
   for (int i = 0; i < count; ++i) {
     rule.points.push_back(static_cast<double>(z[i]));
-    rule.weights.push_back(
-        static_cast<double>((1 - z[i]) / (count * (count + alpha) * std::pow(jacobi(degree, alpha, 0, z[i]), 2))));
+    rule.weights.push_back(static_cast<double>(
+        (1 - z[i]) / (count * (count + alpha) * std::pow(jacobi(degree, alpha, 0, z[i]), 2))));
     for (int l = 0; l < count; ++l) {
       Wide slope = i == l ? 0 : 1 / (z[l] - z[i]);
       for (int k = 0; k < count; ++k)
-        if (k != i && k != l) slope = i == l ? slope + 1 / (z[i] - z[k]) : slope * (z[i] - z[k]) / (z[l] - z[k]);
+        if (k != i && k != l)
+          slope = i == l ? slope + 1 / (z[i] - z[k]) : slope * (z[i] - z[k]) / (z[l] - z[k]);
       rule.derivative.entries.push_back(static_cast<double>(slope));
     }
   }
@@ -153,7 +154,8 @@ Matrix axis_table(CellShape shape, int modes, int axis, std::span<const double> 
 
 ModalBasis::ModalBasis(CellShape cell_shape, int mode_count, int lobatto_count)
     : shape(cell_shape), modes(mode_count) {
-  if (modes < 2 || modes > max_modes) fail("a basis has 2 to {} modes along an edge, not {}", max_modes, modes);
+  if (modes < 2 || modes > max_modes)
+    fail("a basis has 2 to {} modes along an edge, not {}", max_modes, modes);
   if (lobatto_count == 0) lobatto_count = modes + 1;
   if (lobatto_count <= modes || lobatto_count > 2 * modes)
     fail("{} modes take {} to {} points along an axis, not {}", modes, modes + 1, 2 * modes, lobatto_count);
@@ -205,7 +207,8 @@ Matrix ModalBasis::values_at(std::span<const Point> targets) const {
 
 Matrix ModalBasis::derivative(const Matrix& f, int axis, CellCoordinates coordinates) const {
   if (axis < 0 || axis >= dimension()) fail("a {} has no axis {}", name_of(shape), axis);
-  if (f.columns != point_count()) fail("the basis has {} points, but the rows have {}", point_count(), f.columns);
+  if (f.columns != point_count())
+    fail("the basis has {} points, but the rows have {}", point_count(), f.columns);
   Matrix slopes{f.rows, f.columns, std::vector<double>(f.entries.size())};
   for (int point = 0; point < point_count(); ++point) {
     const Point chain = chain_at(shape, collapsed_point(*this, point))[axis];

@@ -1,6 +1,5 @@
 // The reference cells, and the functions that map them to a mesh's cells.
 
-
 #include "fem/point.hpp"
 #include "ricci/fem/mixed_mesh.hpp"
 #include "shapes/names.hpp"
@@ -67,9 +66,7 @@ NodeFunction pyramid_function(int order, const Point& node, const Point& point) 
 
 const char* name_of(CellShape shape) { return shape_names.at(static_cast<int>(shape)); }
 
-CellShape cell_shape_named(std::string_view name) {
-  return named<CellShape>(name, shape_names, "shape");
-}
+CellShape cell_shape_named(std::string_view name) { return named<CellShape>(name, shape_names, "shape"); }
 
 const ReferenceCell& reference_cell(CellShape shape) {
   static const std::array<ReferenceCell, cell_shapes.size()> cells{

@@ -15,7 +15,8 @@ struct ShapeKernel::Layout {
 
 namespace {
 
-void require_shape(const View& array, const Shape& shape, std::string_view role, const ShapeProblem& problem) {
+void require_shape(const View& array, const Shape& shape, std::string_view role,
+                   const ShapeProblem& problem) {
   if (array.shape() != shape)
     fail("{} on a {} of {} modes: the {} must have the shape {}, not {}", name_of(problem.operation),
          name_of(problem.basis.shape), problem.basis.modes, role, to_string(shape), to_string(array.shape()));
@@ -29,7 +30,8 @@ ShapeKernel::ShapeKernel(const ShapeProblem& problem, Method method) : method_(m
          name_of(problem.basis.shape), problem.basis.modes);
   Layout layout{problem, source_for(problem, method)};
   std::vector<Argument> tables;
-  for (const auto& [name, table] : layout.source.tables) tables.emplace_back(name, View(table.entries, table.shape));
+  for (const auto& [name, table] : layout.source.tables)
+    tables.emplace_back(name, View(table.entries, table.shape));
   kernel_ = compile(layout.source.text).kernel().bind(tables);
   layout.source.tables.clear();
   layout_ = std::make_shared<const Layout>(std::move(layout));
@@ -88,7 +90,8 @@ std::vector<ShapeKernel::Trial> ShapeKernel::tune(const ShapeProblem& problem, D
     const ShapeKernel& kernel = kernels.emplace_back(problem, method);
     TuneOptions share = shares.share(trials.size());
     if (share.note.empty()) share.note = fmt::format("{} {}", name_of(method), method_question(problem));
-    trials.push_back({method, shares.goes_on() ? kernel.kernel_.tune(kernel.numbers(), device, share) : TuneReport{}});
+    trials.push_back(
+        {method, shares.goes_on() ? kernel.kernel_.tune(kernel.numbers(), device, share) : TuneReport{}});
   }
 
   // The reports' times leave library calls out, and may be for different sizes.

@@ -29,17 +29,23 @@ void require_apart(const View& in, const View& out) {
 
 double checked_lambda(Operation operation, double lambda) {
   if (!std::isfinite(lambda)) fail("lambda must be finite, not {}", lambda);
-  if (lambda != 0 && operation != Operation::Helmholtz) fail("only Helmholtz has a lambda, and not {}", name_of(operation));
+  if (lambda != 0 && operation != Operation::Helmholtz)
+    fail("only Helmholtz has a lambda, and not {}", name_of(operation));
   return lambda;
 }
 
 }  // namespace
 
-ShapeOperator::ShapeOperator(const Expansion& expansion, Operation operation, Device device, const ShapeOptions& options)
-    : expansion_(expansion), operation_(operation), device_(device), lambda_(checked_lambda(operation, options.lambda)) {
+ShapeOperator::ShapeOperator(const Expansion& expansion, Operation operation, Device device,
+                             const ShapeOptions& options)
+    : expansion_(expansion),
+      operation_(operation),
+      device_(device),
+      lambda_(checked_lambda(operation, options.lambda)) {
   for (int group = 0; group < std::ssize(expansion.groups()); ++group) {
     const auto [problem, factors] = expansion.factors(operation, group, options.coefficients);
-    parts_.push_back({ShapeKernel(problem, options.method ? *options.method : problem.method_for(device)), factors.to(device)});
+    parts_.push_back({ShapeKernel(problem, options.method ? *options.method : problem.method_for(device)),
+                      factors.to(device)});
   }
 }
 

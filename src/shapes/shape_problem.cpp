@@ -55,7 +55,8 @@ Steps factorised_steps(const ShapeProblem& problem) {
 }
 
 double dense_entries(const ShapeProblem& problem) {
-  const double modes = problem.basis.size(), points = problem.basis.point_count(), d = problem.basis.dimension();
+  const double modes = problem.basis.size(), points = problem.basis.point_count(),
+               d = problem.basis.dimension();
   if (uses_reference_matrices(problem))
     return factor_count(problem.operation, problem.basis.dimension()) * modes * modes;
   switch (problem.operation) {
@@ -68,7 +69,8 @@ double dense_entries(const ShapeProblem& problem) {
 
 double flops_of(const ShapeProblem& problem, Method method) {
   const int d = problem.basis.dimension(), operation = static_cast<int>(problem.operation);
-  const double product = d * (2 * d - 1), per_point = std::array{0.0, 1.0, product, product, 1.0, product + 2}[operation];
+  const double product = d * (2 * d - 1),
+               per_point = std::array{0.0, 1.0, product, product, 1.0, product + 2}[operation];
   const double passes = problem.operation == Mass || problem.operation == Helmholtz ? 2 : 1;
   if (method == Method::Dense)
     return uses_reference_matrices(problem)
@@ -76,7 +78,8 @@ double flops_of(const ShapeProblem& problem, Method method) {
                : 2 * passes * dense_entries(problem) + per_point * problem.basis.point_count();
   const Steps steps = factorised_steps(problem);
   const bool has_gradient = factor_count(problem.operation, 2) > 1;
-  return passes * ((problem.operation == PhysDeriv ? 0 : steps.transform) + (has_gradient ? steps.gradient : 0)) +
+  return passes *
+             ((problem.operation == PhysDeriv ? 0 : steps.transform) + (has_gradient ? steps.gradient : 0)) +
          per_point * steps.points;
 }
 
@@ -91,7 +94,9 @@ Method untuned_method(const ShapeProblem& problem, Device device) {
 
 const char* name_of(Operation operation) { return operation_names.at(static_cast<int>(operation)); }
 const char* name_of(Method method) { return method_names.at(static_cast<int>(method)); }
-Operation operation_named(std::string_view name) { return named<Operation>(name, operation_names, "operator"); }
+Operation operation_named(std::string_view name) {
+  return named<Operation>(name, operation_names, "operator");
+}
 Method method_named(std::string_view name) { return named<Method>(name, method_names, "method"); }
 
 FieldKind input_of(Operation operation) {
@@ -100,7 +105,9 @@ FieldKind input_of(Operation operation) {
 }
 
 FieldKind output_of(Operation operation) {
-  return operation == BwdTrans ? FieldKind::Values : operation == PhysDeriv ? FieldKind::Vectors : FieldKind::Coefficients;
+  return operation == BwdTrans    ? FieldKind::Values
+         : operation == PhysDeriv ? FieldKind::Vectors
+                                  : FieldKind::Coefficients;
 }
 
 Shape ShapeProblem::field_shape(FieldKind kind, std::int64_t cells) const {
@@ -128,7 +135,8 @@ Cost ShapeProblem::cost(Method method) const {
 }
 
 std::string method_question(const ShapeProblem& problem) {
-  return fmt::format("method of {}/{}/{} modes={} points={}", name_of(problem.operation), name_of(problem.basis.shape),
+  return fmt::format("method of {}/{}/{} modes={} points={}", name_of(problem.operation),
+                     name_of(problem.basis.shape),
                      problem.is_deformed && problem.operation != BwdTrans ? "deformed" : "regular",
                      problem.basis.modes, problem.basis.rules[0].size());
 }

@@ -134,13 +134,15 @@ class Dense final : public Transforms {
   std::vector<Matrix> slopes_of(const Matrix& f) const {
     const auto coordinates = problem_.is_deformed ? CellCoordinates::Collapsed : CellCoordinates::Cartesian;
     std::vector<Matrix> slopes;
-    for (int axis = 0; axis < basis_.dimension(); ++axis) slopes.push_back(basis_.derivative(f, axis, coordinates));
+    for (int axis = 0; axis < basis_.dimension(); ++axis)
+      slopes.push_back(basis_.derivative(f, axis, coordinates));
     return slopes;
   }
 
   std::string stacked(const std::string& name, const std::vector<Matrix>& matrices) {
     std::vector<double> entries;
-    for (const Matrix& matrix : matrices) entries.insert(entries.end(), matrix.entries.begin(), matrix.entries.end());
+    for (const Matrix& matrix : matrices)
+      entries.insert(entries.end(), matrix.entries.begin(), matrix.entries.end());
     return table(name, {std::ssize(matrices), matrices[0].rows, matrices[0].columns}, std::move(entries));
   }
 
@@ -209,7 +211,9 @@ class Factorised final : public Transforms {
     return has_chain() ? fmt::format("composed({}, {}, ...)", plain, chain(transposed)) : plain;
   }
 
-  bool has_chain() const { return !problem_.is_deformed && collapse_count(basis_.shape, basis_.dimension() - 1) > 0; }
+  bool has_chain() const {
+    return !problem_.is_deformed && collapse_count(basis_.shape, basis_.dimension() - 1) > 0;
+  }
   std::string chain(const std::string& suffix) {
     std::string narrow, rising;
     for (int axis = 0; axis < basis_.dimension(); ++axis) {
@@ -235,7 +239,8 @@ std::string formula(const ShapeProblem& problem, Transforms& t) {
     case BwdTrans: return fmt::format("bwd_trans({}, u[e])", t.backward());
     case IProductWRTBase: return fmt::format("iproduct_wrt_base({}, g[e], u[e])", t.forward());
     case PhysDeriv: return fmt::format("phys_deriv({}, g[e], u[e])", t.gradient());
-    case IProductWRTDerivBase: return fmt::format("iproduct_wrt_deriv_base({}, g[e], u[:,e])", t.forward_gradient());
+    case IProductWRTDerivBase:
+      return fmt::format("iproduct_wrt_deriv_base({}, g[e], u[:,e])", t.forward_gradient());
     case Mass: return fmt::format("mass({}, {}, g[e], u[e])", t.backward(), t.forward());
     default:
       return fmt::format("helmholtz({}, {}, {}, lambda, g[e], u[e])", problem.basis.dimension(), t.evaluate(),
@@ -269,30 +274,37 @@ Shape axes_of(const ModalBasis& basis, FieldKind kind, Method method) {
 
 AxisRule rule_for(const ShapeProblem& problem, int axis) {
   const CellShape shape = problem.basis.shape;
-  const bool is_polynomial = !problem.is_deformed && (problem.operation == Mass || problem.operation == Helmholtz);
+  const bool is_polynomial =
+      !problem.is_deformed && (problem.operation == Mass || problem.operation == Helmholtz);
   if (!is_polynomial || collapse_count(shape, axis) > 0) return AxisRule::Own;
-  const bool has_chain = problem.operation == Helmholtz && collapses(shape, problem.basis.dimension() - 1, axis);
+  const bool has_chain =
+      problem.operation == Helmholtz && collapses(shape, problem.basis.dimension() - 1, axis);
   return has_chain ? AxisRule::Gauss : AxisRule::Legendre;
 }
 
 ShapeSource source_for(const ShapeProblem& problem, Method method) {
   const ModalBasis& basis = problem.basis;
   const FieldKind in = input_of(problem.operation), out = output_of(problem.operation);
-  ShapeSource source{.point_axes = axes_of(basis, FieldKind::Values, method), .in_axes = axes_of(basis, in, method), .out_axes = axes_of(basis, out, method)};
+  ShapeSource source{.point_axes = axes_of(basis, FieldKind::Values, method),
+                     .in_axes = axes_of(basis, in, method),
+                     .out_axes = axes_of(basis, out, method)};
   source.factor_axes = in == FieldKind::Vectors || out == FieldKind::Vectors
                            ? Shape{basis.dimension(), basis.dimension()}
                            : Shape{problem.factor_shape(0)[1]};
-  
 
   const std::string value = formula(problem, method, source);
   // A table may have served only to make its weighted form.
-  std::erase_if(source.tables, [&](const auto& table) { return value.find(table.first + ",") == std::string::npos; });
+  std::erase_if(source.tables,
+                [&](const auto& table) { return value.find(table.first + ",") == std::string::npos; });
 
   std::string parameters;
   for (const auto& [name, table] : source.tables)
     parameters += fmt::format("const {}: f64[{}], ", name, fmt::join(table.shape, ","));
   if (problem.operation == Helmholtz) parameters += "in lambda: f64, ";
-  if (problem.operation != BwdTrans) parameters += fmt::format("in g: f64[E,{}{}], ", fmt::join(source.factor_axes, ","), problem.is_deformed ? fmt::format(",{}", fmt::join(source.point_axes, ",")) : "");
+  if (problem.operation != BwdTrans)
+    parameters +=
+        fmt::format("in g: f64[E,{}{}], ", fmt::join(source.factor_axes, ","),
+                    problem.is_deformed ? fmt::format(",{}", fmt::join(source.point_axes, ",")) : "");
   const auto array = [&](FieldKind kind, const Shape& axes) {
     return fmt::format("f64[{}E,{}]", kind == FieldKind::Vectors ? fmt::format("{},", basis.dimension()) : "",
                        fmt::join(axes, ","));

@@ -7,7 +7,8 @@ namespace ricci::fem {
 /// Spreads one budget and one measure of progress over several tunings.
 class TuningShares {
  public:
-  TuningShares(const TuneOptions& whole, std::size_t count) : whole_(whole), count_(static_cast<double>(count)) {}
+  TuningShares(const TuneOptions& whole, std::size_t count)
+      : whole_(whole), count_(static_cast<double>(count)) {}
 
   /// False once the user has asked to stop.
   bool goes_on() const { return goes_on_; }

@@ -14,8 +14,8 @@ struct Coefficients {
   std::optional<View> reaction;
 };
 
-/// A basis on every cell. Cells share nothing, and a field holds those of each group in turn. The handle is cheap
-/// to copy.
+/// A basis on every cell. Cells share nothing, and a field holds those of each group in turn. The handle is
+/// cheap to copy.
 class Expansion {
  public:
   /// `modes` and `points` are as in a ModalBasis.
@@ -44,7 +44,8 @@ class Expansion {
   Array weights() const;
 
   /// An operator on one group, and its factors. Coefficients that vary make it deformed.
-  std::pair<ShapeProblem, Array> factors(Operation operation, int group, const Coefficients& coefficients = {}) const;
+  std::pair<ShapeProblem, Array> factors(Operation operation, int group,
+                                         const Coefficients& coefficients = {}) const;
 
  private:
   struct Contents;
@@ -64,7 +65,8 @@ struct ShapeOptions {
 /// One operator on all groups. It holds their factors on the device, and is cheap to copy.
 class ShapeOperator {
  public:
-  ShapeOperator(const Expansion& expansion, Operation operation, Device device, const ShapeOptions& options = {});
+  ShapeOperator(const Expansion& expansion, Operation operation, Device device,
+                const ShapeOptions& options = {});
 
   const Expansion& expansion() const { return expansion_; }
   Operation operation() const { return operation_; }
@@ -86,7 +88,6 @@ class ShapeOperator {
 
  private:
   struct Part {
-    
     ShapeKernel kernel;
     Array factors;
   };

@@ -90,9 +90,9 @@ struct MixedMesh {
 /// Throws an Error that names the first point, cell or facet that breaks the rules above.
 void verify(const MixedMesh& mesh);
 
-/// Reads a Gmsh file with cells of any shapes, of order 1 or 2, or whatever else read_mesh() does. There is a group
-/// for each shape and order, with its cells in the file's order. Labels are physical groups; of several, a cell keeps
-/// the first.
+/// Reads a Gmsh file with cells of any shapes, of order 1 or 2, or whatever else read_mesh() does. There is a
+/// group for each shape and order, with its cells in the file's order. Labels are physical groups; of
+/// several, a cell keeps the first.
 MixedMesh read_mixed_mesh(const std::filesystem::path& file);
 /// Of order 2 if anything is curved, so that arcs and spheres are only interpolated. Periodic facets become
 /// facets without a label.

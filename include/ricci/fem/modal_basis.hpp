@@ -7,7 +7,8 @@ namespace ricci::fem {
 
 inline constexpr int max_modes = 16;
 
-/// Both kinds run from -1 to 1. A triangle, tetrahedron, prism or pyramid is a box in its collapsed coordinates.
+/// Both kinds run from -1 to 1. A triangle, tetrahedron, prism or pyramid is a box in its collapsed
+/// coordinates.
 enum class CellCoordinates : std::uint8_t { Cartesian, Collapsed };
 
 /// The axes are those of the ReferenceCell, except that a prism's are its y, z and x.

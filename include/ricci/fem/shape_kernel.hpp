@@ -62,7 +62,7 @@ class ShapeKernel {
   ShapeKernel(const ShapeProblem& problem, Method method);
 
   const ShapeProblem& problem() const;
- Method method() const { return method_; }
+  Method method() const { return method_; }
   /// The text that hands the tables to the functions of kernels/shapes.ric.
   const std::string& source() const;
   ShapeKernel with_recipe(std::string_view recipe) const;
@@ -84,7 +84,8 @@ class ShapeKernel {
     TuneReport report;
     double seconds = 0;  ///< of a whole call, once tuned
   };
-  /// Tunes each method within its share of the budget, and stores the faster for method_for(). It comes first.
+  /// Tunes each method within its share of the budget, and stores the faster for method_for(). It comes
+  /// first.
   static std::vector<Trial> tune(const ShapeProblem& problem, Device device, const TuneOptions& options = {});
 
  private:
