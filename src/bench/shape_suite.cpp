@@ -74,12 +74,20 @@ class Suite {
       for (auto& [method, recipe, kernel] : chosen.contenders)
         if (!recipe) kernel.emplace(chosen.problem, method = methods_.empty() ? winner : method);
     }
-    const std::vector<std::int64_t> checked{0, chosen.cells / 2, chosen.cells - 1};
+    const auto sample = [&](const auto& of_cell) {
+      std::vector<double> entries;
+      for (const std::int64_t cell : {std::int64_t{0}, chosen.cells / 2, chosen.cells - 1})
+        std::ranges::copy(of_cell(cell), std::back_inserter(entries));
+      return entries;
+    };
     const ShapeReference reference(chosen.problem);
-    std::vector<std::vector<double>> expected;
-    for (const std::int64_t cell : checked)
-      expected.push_back(reference(entries_of(operands.factors, false, cell),
-                                   entries_of(operands.in, operands.in.rank() == 3, cell), lambda));
+    const std::vector<double> expected = sample([&](std::int64_t cell) {
+      return reference(entries_of(operands.factors, false, cell),
+                       entries_of(operands.in, operands.in.rank() == 3, cell), lambda);
+    });
+    const auto found = [&](std::int64_t cell) {
+      return entries_of(operands.out, operands.out.rank() == 3, cell);
+    };
 
     std::vector<Record> records;
     const auto cells = static_cast<double>(chosen.cells);
@@ -91,10 +99,7 @@ class Suite {
                     chosen.cells * chosen.problem.basis.point_count(),
                     harness_.seconds([&] { (*contender.kernel)(operands); }),
                     {chosen.cost.bytes * cells, chosen.cost.flops * cells}};
-      for (std::size_t i = 0; i < checked.size(); ++i)
-        record.error = worse(
-            record.error,
-            relative_error(entries_of(operands.out, operands.out.rank() == 3, checked[i]), expected[i]));
+      record.error = relative_error(sample(found), expected);
       record.note = name_of(contender.method);
       record.recipe = contender.recipe;
       if (!methods_.empty()) record.method = record.note;
