@@ -62,11 +62,20 @@ bool is_view(Tensor map) {
   return map->body->op == Op::Read && std::ranges::none_of(map->body->operands, gathers_points);
 }
 
+// Whether it is a triangle of another tensor, with zeros round it.
+bool is_padded_view(Tensor map) {
+  const Exprs& parts = map->body->operands;
+  return map->body->op == Op::Select && parts[2]->absorbing && folds(parts[0]) && parts[1]->op == Op::Read &&
+         !is_table(map) &&
+         std::ranges::all_of(parts[1]->operands, [](Expr part) { return !part->reads || folds(part); });
+}
+
 bool is_worth_keeping(Tensor map, const Uses& uses, std::optional<Purpose> purpose, const Target& target) {
   const std::vector<Tensor> operands = operands_of(map);
   if (!map->listed.empty() || map->body->depth > deepest_inlined_body ||
       operands.size() > most_inlined_operands)
     return true;
+  if (is_padded_view(map)) return false;
   if (is_view(map)) {
     // A GPU loads an element once, with adjacent lanes at adjacent addresses, whatever layout its sums want.
     const Tensor source = map->body->tensor;

@@ -16,17 +16,27 @@ constexpr i64 most_threads = 512;
 constexpr i64 most_elements_per_thread = 4;
 constexpr i64 most_sums_at_once = 24;
 
+/// Whether it is a sum for each point of a packed axis, whose rows share data that no lane can use twice.
+bool sums_through_list(Tensor tensor, const AxisRoles& roles) {
+  return roles.reused.empty() &&
+         std::ranges::any_of(operands_of(tensor), [](Tensor operand) { return !operand->listed.empty(); });
+}
+
 /// The lanes of one element that the kernel's reductions can keep busy; 0 if it has none.
 i64 lanes_for_reductions(const passes::Kernel& kernel, const std::vector<Axes>& lanes) {
   if (std::ranges::none_of(kernel.tensors, is_reduction)) return 0;
-  i64 most = 0;
+  const auto is_listed = [&](Tensor tensor) {
+    return sums_through_list(tensor, AxisRoles::of(tensor, kernel));
+  };
+  i64 most = 0, most_of_any = 0;
   for (std::size_t t = 0; t < lanes.size(); ++t) {
     const Tensor tensor = kernel.tensors[t];
     const i64 count = count_of(tensor, lanes[t]);
-    if (tensor->body->reduces)
+    if (tensor->body->reduces && !is_listed(tensor))
       most = std::max(most, is_reduction(tensor) ? count : std::min(count, usual_threads));
+    most_of_any = std::max(most_of_any, std::min(count, usual_threads));
   }
-  return most;
+  return most > 1 || std::ranges::none_of(kernel.tensors, is_listed) ? most : most_of_any;
 }
 
 /// As many of the last axes as there are lanes for, if they make at least `fewest` and are not scattered in
