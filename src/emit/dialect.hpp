@@ -44,6 +44,8 @@ struct Dialect {
   std::string_view signature;
   /// Whether operands are parameters, and not entries of an array `operands`.
   bool has_parameters = false;
+  /// Whether 32 bits address all but global memory.
+  bool has_narrow_local_addresses = false;
   /// Declares the block's memory, unless the signature does. With the field `bytes`.
   std::string_view local_memory;
   std::string_view thread;

@@ -232,13 +232,13 @@ class Printer {
     if (index == "0")
       index = std::to_string(access.immediate);
     else if (access.immediate != 0)
-      index +=
-          fmt::format(" + {}", literal({access.immediate},
-                                       std::abs(access.immediate) < 1 << 20 && dialect_.has_parameters &&
-                                               function_.buffers[access.buffer].space != Buffer::Space::Global
-                                           ? Type::I32
-                                           : Type::I64,
-                                       language_.long_suffix));
+      index += fmt::format(
+          " + {}", literal({access.immediate},
+                           std::abs(access.immediate) < 1 << 20 && dialect_.has_narrow_local_addresses &&
+                                   function_.buffers[access.buffer].space != Buffer::Space::Global
+                               ? Type::I32
+                               : Type::I64,
+                           language_.long_suffix));
     const auto fresh = fresh_tables_.find(access.buffer);
     return fmt::format("{}{}[{}]", fresh != fresh_tables_.end() ? fresh->second : buffer_name(access.buffer),
                        is_table ? ".at" : "", index);

@@ -21,6 +21,7 @@ constinit const Dialect opencl{
 )",
     .signature = "kernel __attribute__((reqd_work_group_size({threads}, 1, 1))) void {name}({parameters})",
     .has_parameters = true,
+    .has_narrow_local_addresses = true,
     .local_memory = "local char shared[{bytes}] __attribute__((aligned(64)));",
     .thread = "(u32)get_local_id(0)",
     .block = "(u32)get_group_id(0)",

@@ -89,8 +89,7 @@ void Builder::store(Tensor array, Expr place, Expr value, Expr guard, bool whole
   const Value stored = value_as(value, array->type, lanes.width);
   Instruction store = access(Kind::Store, array, place, guard, lanes);
   store.arguments.push_back(stored);
-  if (whole_vector && store.lane_stride == 1 && function_.values[store.arguments[0]].lanes == 1)
-    store.active_lanes = lanes.width;
+  if (whole_vector && function_.values[store.arguments[0]].lanes == 1) store.active_lanes = lanes.width;
   function_.buffers[store.buffer].written = true;
   emit(std::move(store));
 }

@@ -56,9 +56,8 @@ int blocks_with_registers(int registers, int lanes, const Target& target) {
 }
 
 int blocks_with_many_registers(int lanes, const Target& target) {
-  // OpenCL's compilers spill at that, where CUDA's and HIP's do not.
-  const int share_in_32 = target.kind == Target::Kind::OpenCl ? 21 : 16;
-  return blocks_with_registers((target.thread_registers + 1) * share_in_32 / 32, lanes, target);
+  return blocks_with_registers((target.thread_registers + 1) * target.ample_register_share / 32, lanes,
+                               target);
 }
 
 Schedule choose_for_gpu(const passes::Kernel& original, const Target& target, const Recipe& wishes,

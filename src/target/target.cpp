@@ -130,6 +130,7 @@ Target hip(std::string_view architecture) {
           .shared_banks = 32,
           .parameter_bytes = 4096,
           .scalar_table_bytes = 192,
+          .minds_local_memory = true,
           .adds_atomically = true,
           .atoms = is_cdna ? std::vector<MmaAtom>{{16, 16, 4, true}} : std::vector<MmaAtom>{},
           .local_bytes = 64 * kib};
@@ -148,6 +149,7 @@ Target opencl() {
           .multiprocessor_blocks = 32,
           .shared_banks = 32,
           .parameter_bytes = 1024,
+          .ample_register_share = 21,
           .local_bytes = 32 * kib,
           .fullest_blocks = 4};
 }

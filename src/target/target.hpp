@@ -45,6 +45,12 @@ struct Target {
   int parameter_bytes = 0;
   /// How much of a table a warp can hold in scalar registers; 0 where a constant bank serves instead.
   int scalar_table_bytes = 0;
+  /// The 32nds of a thread's registers within which its compiler keeps many loads in flight, and spills
+  /// nothing.
+  int ample_register_share = 16;
+  /// Its compiler knows when local memory limits the blocks, and without a cap gives one up rather than
+  /// spill.
+  bool minds_local_memory = false;
   bool copies_asynchronously = false;  ///< from global to shared memory
   bool adds_atomically = false;        ///< any number, to global memory
   /// The first has one row for each group of lanes. Any others differ from it in their rows alone.
