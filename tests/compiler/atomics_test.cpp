@@ -1,8 +1,7 @@
 // `atomic` accumulations. With small integers, every order of adding gives the same sums.
 #include <fmt/core.h>
 
-#include "devices.hpp"
-#include "example.hpp"
+#include "many_schedules.hpp"
 #include "runtime/nvrtc.hpp"
 #include "runtime/resources.hpp"
 #include "runtime/system.hpp"
@@ -36,15 +35,7 @@ Example assembly(i64 elements) {
   return example;
 }
 
-class Atomics : public DeviceTest {
- protected:
-  void expect_right(const Example& example) const {
-    const std::vector<Array> expected = run(example, Device("reference"));
-    const std::uint64_t schedules = device.target().starts_with("sim") ? 12 : 1;
-    for (std::uint64_t scramble = 0; scramble < schedules; ++scramble)
-      EXPECT_TRUE(gives(expected, example, device, scramble));
-  }
-};
+using Atomics = UnderManySchedules;
 RICCI_TEST_ON(Atomics, compiled_devices());
 
 TEST_P(Atomics, AddNumbersOfEveryType) { expect_right(of_every_type()); }

@@ -1,23 +1,13 @@
 // Programs in which fusing, reordering or updating in place would change the result.
 #include <numeric>
 
-#include "devices.hpp"
-#include "example.hpp"
+#include "many_schedules.hpp"
 #include "support.hpp"
 
 namespace ricci::test {
 namespace {
 
-class Hazards : public DeviceTest {
- protected:
-  // Schedules are cheap to try only where nothing has to be compiled.
-  void expect_right(const Example& example) const {
-    const std::vector<Array> expected = run(example, Device("reference"));
-    const std::uint64_t schedules = device.target().starts_with("sim") ? 12 : 1;
-    for (std::uint64_t scramble = 0; scramble < schedules; ++scramble)
-      EXPECT_TRUE(gives(expected, example, device, scramble));
-  }
-};
+using Hazards = UnderManySchedules;
 RICCI_TEST_ON(Hazards, compiled_devices());
 
 TEST_P(Hazards, ShiftedConsumersWaitForTheirProducers) {

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 #include <random>
 
 #include "ricci/fem/fem.hpp"
@@ -19,6 +20,10 @@ inline Values random_values(std::int64_t count, unsigned seed, double low = -1, 
   Values values(count);
   for (double& value : values) value = uniform(engine);
   return values;
+}
+
+inline double dot(const Values& a, const Values& b) {
+  return static_cast<double>(std::inner_product(a.begin(), a.end(), b.begin(), 0.0L));
 }
 
 /// Every entry lies within `tolerance` times the largest expected one.

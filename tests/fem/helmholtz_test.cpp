@@ -1,15 +1,9 @@
-#include <numeric>
-
 #include "devices.hpp"
 #include "fem/common.hpp"
 #include "ricci/module.hpp"
 
 namespace ricci::fem {
 namespace {
-
-double dot(const Values& a, const Values& b) {
-  return static_cast<double>(std::inner_product(a.begin(), a.end(), b.begin(), 0.0L));
-}
 
 /// Two sheared elements of each class, interleaved, with no factor zero.
 Mesh mixed_mesh() {

@@ -1,5 +1,3 @@
-#include <numeric>
-
 #include "devices.hpp"
 #include "fem/sampled.hpp"
 #include "fem/shuffled.hpp"
@@ -8,10 +6,6 @@ namespace ricci::fem {
 namespace {
 
 using testing::HasSubstr;
-
-double dot(const Values& a, const Values& b) {
-  return static_cast<double>(std::inner_product(a.begin(), a.end(), b.begin(), 0.0L));
-}
 
 /// Affine, trilinear and curved elements, turned every way.
 Mesh mixed_mesh() {
