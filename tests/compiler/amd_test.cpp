@@ -2,43 +2,16 @@
 // MFMA.
 #include <fmt/core.h>
 
+#include <cstring>
 #include <regex>
 
-#include "example.hpp"
 #include "fem/common.hpp"
-#include "frontend/frontend.hpp"
 #include "runtime/resources.hpp"
+#include "standard_cases.hpp"
 #include "support.hpp"
 
 namespace ricci::test {
 namespace {
-
-struct Standard {
-  const char* file;
-  runtime::Signature signature;
-  Sizes sizes;
-
-  bool is_dense() const { return file == std::string_view("dg"); }
-  std::string name() const { return fmt::format("{} at n = {}", signature.name, sizes.at("n")); }
-};
-
-/// One in `stride` of all kernels at all sizes, or every one in a soak run.
-std::vector<Standard> standard_kernels(std::size_t stride) {
-  std::vector<Standard> all, chosen;
-  for (const char* file : {"helmholtz", "neko", "dg"}) {
-    const auto text = frontend::Module::standard(file);
-    for (const runtime::Signature& signature : text.kernels())
-      for (i64 n = 4; n <= 12; ++n) {
-        Standard& kernel =
-            all.emplace_back(Standard{file, signature, {{"m", 3 * n / 2}, {"b", 3}, {"F", 1}}});
-        // In dg, n counts all of an element's nodes.
-        kernel.sizes["n"] = kernel.is_dense() ? 7 * n - 24 : n;
-        if (signature.name == "helmholtz_class") kernel.sizes = sizes_of_trilinear_class(n);
-      }
-  }
-  for (std::size_t i = 0; i < all.size(); i += is_soak_run() ? 1 : stride) chosen.push_back(all[i]);
-  return chosen;
-}
 
 /// Each function's, by name.
 std::map<std::string, runtime::Resources> compiled(const std::string& source, const char* target) {
@@ -57,21 +30,30 @@ class AmdCompiler : public testing::Test {
   }
 };
 
-TEST_F(AmdCompiler, SpillsNothingOfTheStandardKernels) {
-  for (bool is_newer = false; const Standard& kernel : standard_kernels(13))
-    for (int turn = 0; turn < (is_soak_run() ? 2 : 1); ++turn) {
-      const char* target = (is_newer = !is_newer) ? "hip:gfx942" : "hip:gfx90a";
-      std::vector<Argument> arguments{{"T", Type::F64}};
-      for (const auto& size : kernel.signature.sizes)
-        if (size.is_static) arguments.emplace_back(size.name, kernel.sizes.at(size.name));
-      const auto functions =
-          compiled(standard(kernel.file).kernel(kernel.signature.name).emit(arguments, target), target);
-      EXPECT_FALSE(functions.empty()) << kernel.name();
-      for (const auto& [name, resources] : functions) {
-        EXPECT_GT(resources.registers, 0) << kernel.name();
-        EXPECT_EQ(resources.spill_bytes, 0) << kernel.name() << " on " << target;
-      }
+/// One in `stride`, or all in a soak run. Each is a test of its own, so that a run can be filtered and
+/// sharded.
+auto sample_of_cases(std::size_t stride) {
+  const std::vector<StandardCase> all = standard_cases();
+  std::vector<StandardCase> chosen;
+  for (std::size_t i = 0; i < all.size(); i += is_soak_run() ? 1 : stride) chosen.push_back(all[i]);
+  return testing::ValuesIn(chosen);
+}
+
+class AmdCode : public AmdCompiler, public testing::WithParamInterface<StandardCase> {};
+INSTANTIATE_TEST_SUITE_P(, AmdCode, sample_of_cases(29), testing::PrintToStringParamName());
+
+TEST_P(AmdCode, SpillsNothing) {
+  static bool is_newer = false;
+  for (int turn = 0; turn < (is_soak_run() ? 2 : 1); ++turn) {
+    const char* target = (is_newer = !is_newer) ? "hip:gfx942" : "hip:gfx90a";
+    const auto functions = compiled(emit(GetParam().example(), target), target);
+    EXPECT_FALSE(functions.empty());
+    for (const auto& [name, resources] : functions) {
+      EXPECT_GT(resources.registers, 0);
+      EXPECT_EQ(resources.spill_bytes, 0)
+          << name << " on " << target << ", with " << resources.registers << " registers";
     }
+  }
 }
 
 TEST_F(AmdCompiler, TakesEveryFunctionInBothPrecisions) {
@@ -86,25 +68,19 @@ TEST_F(AmdCompiler, TakesEveryFunctionInBothPrecisions) {
               0);
 }
 
-/// With real numbers, as whole ones make singular elements, and one element in each of a mesh's classes.
-Example example_for(const Standard& kernel) {
-  Sizes sizes = kernel.sizes;
-  sizes.insert({{"E", kernel.is_dense() ? 70 : 3}, {"A", 1}, {"L", 1}, {"C", 1}});
-  Example example = example_of(standard(kernel.file), kernel.signature.name, sizes);
-  for (int element = 0, seed = 0; Data & data : example.arguments)
-    if (data.type == Type::I32)
-      data.entries.assign(1, element++);
-    else if (!data.entries.empty())
-      data.entries = fem::random_values(std::ssize(data.entries), ++seed);
-  return example;
-}
+using AmdLanes = testing::TestWithParam<StandardCase>;
+INSTANTIATE_TEST_SUITE_P(, AmdLanes, sample_of_cases(41), testing::PrintToStringParamName());
 
-TEST(Amd, StandardKernelsMatchTheReferenceAt64Lanes) {
-  for (const Standard& kernel : standard_kernels(19)) {
-    const Example example = example_for(kernel);
-    EXPECT_THAT(run(example, Device("sim:64")).back().to_vector<double>(),
-                fem::close_to(run(example, Device("reference")).back().to_vector<double>(), 1e-9))
-        << kernel.name();
+TEST_P(AmdLanes, MatchTheReference) {
+  const Example example = GetParam().example();
+  const std::vector<Array> found = run(example, Device("sim:64")),
+                           expected = run(example, Device("reference"));
+  for (std::size_t a = 0; a < found.size(); ++a) {
+    SCOPED_TRACE(example.arguments[a].name);
+    if (found[a].type() == Type::F64)
+      EXPECT_THAT(found[a].to_vector<double>(), fem::close_to(expected[a].to_vector<double>(), 1e-9));
+    else
+      EXPECT_EQ(std::memcmp(found[a].data(), expected[a].data(), found[a].bytes()), 0);
   }
 }
 
