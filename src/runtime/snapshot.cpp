@@ -14,11 +14,17 @@ Snapshot::Snapshot(const Parameter& parameter, const View& source) : name_(param
   if (parameter.role == Role::Const) structure_ = structure_of(host_.data(), host_.type(), host_.shape());
   if (!is_integer(host_.type())) return;
 
-  i64 low = std::numeric_limits<i64>::max(), high = std::numeric_limits<i64>::min();
-  for (i64 position = 0, count = host_.size(); position < count; ++position) {
-    const i64 index = index_at(position);
-    if (index < low) low = index, least_ = position;
-    if (index > high) high = index, greatest_ = position;
+  const auto find_extremes = [&](const auto* entries) {
+    i64 low = std::numeric_limits<i64>::max(), high = std::numeric_limits<i64>::min();
+    for (i64 position = 0, count = host_.size(); position < count; ++position) {
+      if (entries[position] < low) low = entries[position], least_ = position;
+      if (entries[position] > high) high = entries[position], greatest_ = position;
+    }
+  };
+  switch (host_.type()) {
+    case Type::I32: find_extremes(host_.data<std::int32_t>()); break;
+    case Type::U32: find_extremes(host_.data<std::uint32_t>()); break;
+    default: find_extremes(static_cast<const i64*>(host_.data()));
   }
   if (parameter.unique) require_unique();
 }
