@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "fem/coefficient.hpp"
+#include "fem/element_data.hpp"
 #include "fem/numbering.hpp"
 #include "fem/product_rule.hpp"
 #include "support/fail.hpp"
@@ -16,7 +18,21 @@ int components_of(const Form& form) {
   return form.components;
 }
 
+Array at_points(std::string_view name, const Coefficient& coefficient, Device device, const Shape& points) {
+  Array field = field_of(coefficient, device, points);
+  if (field.type() != Type::F64 || field.shape() != points)
+    fail("{} is {}{}, but the points of quadrature need f64{}", name, name_of(field.type()),
+         to_string(field.shape()), to_string(points));
+  return field;
+}
+
 }  // namespace
+
+Array padded_with_zeros(Device device, std::int64_t rows, std::int64_t entries, std::int64_t zeros) {
+  Array array(device, Type::F64, {rows, entries + zeros});
+  Array::zeros(Device::host(), Type::F64, {rows, zeros}).copy_to(array.slice(1, entries, entries + zeros));
+  return array;
+}
 
 Assembly::Assembly(Space its_space, Device its_device, const Form& form)
     : space(std::move(its_space)),
@@ -24,12 +40,13 @@ Assembly::Assembly(Space its_space, Device its_device, const Form& form)
       components(components_of(form)),
       atomics(form.atomics && !device.is_host()),
       has_mass(!is_zero(form.h2)) {
-  const Geometry geometry(space.mesh(), space.order(), rule_along_axis(space.order(), form.gauss_points));
-  points_ = {geometry.size(), geometry.depth.size(), geometry.quadrature.size(), geometry.quadrature.size()};
-  h1_ = at_points("h1", form.h1);
-  h2_ = at_points("h2", form.h2);
-  const Matrix to_points = geometry.basis.interpolation_to(geometry.quadrature.points),
-               to_depth = geometry.dimension == 2 ? Matrix{1, 1, {1}} : to_points;
+  const Mesh& mesh = space.mesh();
+  const Basis rule = rule_along_axis(space.order(), form.gauss_points),
+              depth = depth_of(rule, mesh.dimension == 2);
+  const Shape points{mesh.size(), depth.size(), rule.size(), rule.size()};
+  h1_ = at_points("h1", form.h1, device, points);
+  h2_ = at_points("h2", form.h2, device, points);
+  const auto [to_points, to_depth] = Interpolation(mesh.dimension, space.order(), rule);
   const Module module = standard("assembled");
   const Kernel apply = module.kernel("apply").bind({{"terms", is_zero(form.h1) ? 2
                                                               : has_mass       ? 3
@@ -38,45 +55,34 @@ Assembly::Assembly(Space its_space, Device its_device, const Form& form)
                                                     {"atomics", atomics ? 1 : 0},
                                                     {"B", to_points.view()},
                                                     {"depth_B", to_depth.view()},
-                                                    {"D", geometry.quadrature.derivative.view()},
-                                                    {"depth_D", geometry.depth.derivative.view()},
-                                                    {"x", View(geometry.quadrature.points)},
-                                                    {"weights", View(geometry.quadrature.weights)},
-                                                    {"depth_weights", View(geometry.depth.weights)}});
+                                                    {"D", rule.derivative.view()},
+                                                    {"depth_D", depth.derivative.view()},
+                                                    {"x", View(rule.points)},
+                                                    {"weights", View(rule.weights)},
+                                                    {"depth_weights", View(depth.weights)}});
   const Numbering& numbering = space.numbering();
   for (const Numbering::Group& group : numbering.groups) {
     const ElementKind kind = kind_on(device, group.kind);
-    const Array data = geometry.data(kind, group.elements);
+    // One large array at a time, since binding copies each.
+    Array data = element_data(mesh, space.order(), rule, kind, group.elements);
     const Shape each = padded(data).shape();
-    const Kernel kernel = apply.bind(
+    Kernel kernel = apply.bind(
         {{"kind", static_cast<int>(kind)},
          {"columns", group.shape[0]},
          {"rows", group.shape[1]},
          {"layers", group.shape[2]},
          {"data", data.reshape({group.size(), group.members(), each[1], each[2], each[3], each[4]})},
-         {"elements", View(group.elements, {group.size(), group.members()})},
-         {"node", numbering.nodes_of(group)}});
+         {"elements", View(group.elements, {group.size(), group.members()})}});
+    data = {};
+    kernel = kernel.bind({{"node", numbering.nodes_of(group)}});
     Kernels& kernels = kernels_.emplace_back();
-    for (const int task : {Apply, Iterate, Diagonal}) kernels[task] = kernel.bind({{"task", task}});
+    for (int task = 0; task < std::ssize(kernels); ++task) kernels[task] = kernel.bind({{"task", task}});
   }
-  // The place after the last stays 0.
-  surfaces = Array::zeros(device, Type::F64, {components, (atomics ? 0 : numbering.surface_places) + 1});
+  surfaces = padded_with_zeros(device, components, atomics ? 0 : numbering.surface_places, 1);
   finish_ = atomics
                 ? module.kernel("clear")
                 : module.kernel("add_surfaces")
                       .bind({{"starts", View(numbering.copies.starts)}, {"copies", numbering.copies.places}});
-}
-
-View Assembly::at_points(std::string_view name, const Coefficient& coefficient) {
-  const auto* field = std::get_if<View>(&coefficient);
-  // The compiler specialises on zero strides, so a uniform coefficient costs no memory traffic.
-  if (field == nullptr)
-    return numbers_.emplace_back(Array::full(device, Type::F64, {}, std::get<double>(coefficient)))
-        .broadcast(points_);
-  if (field->type() != Type::F64 || field->shape() != points_)
-    fail("{} is {}{}, but the points of quadrature need f64{}", name, name_of(field->type()),
-         to_string(field->shape()), to_string(points_));
-  return *field;
 }
 
 View Assembly::checked(std::string_view name, const View& vector) const {
@@ -88,10 +94,10 @@ View Assembly::checked(std::string_view name, const View& vector) const {
   return components == 1 ? vector.broadcast({1, space.size()}) : vector;
 }
 
-void Assembly::for_each_call(Task task, const View& u, const View& w,
-                             const std::optional<Direction>& direction,
+void Assembly::for_each_call(const Work& work, const View& u, const View& w,
                              const std::function<void(const Kernel&, Arguments)>& visit) const {
   const Numbering& numbering = space.numbering();
+  const auto* const direction = std::get_if<Direction>(&work);
   std::int64_t first_patch = 0;
   for (auto kernels = kernels_.begin(); const Numbering::Group& group : numbering.groups) {
     const auto by_patch = [&](const View& vector, std::int64_t first, std::int64_t each) {
@@ -100,7 +106,7 @@ void Assembly::for_each_call(Task task, const View& u, const View& w,
                   {vector.strides()[0], each * step, step})
           .on(device);
     };
-    visit((*kernels)[task],
+    visit((*kernels)[work.index()],
           {{"h1", h1_},
            {"h2", h2_},
            {"u", u},
@@ -122,31 +128,29 @@ Array Assembly::make_energies() const {
   return Array::zeros(device, Type::F64, {patches, components});
 }
 
-void Assembly::run_elements(Task task, const View& u, const View& w,
-                            const std::optional<Direction>& direction, const Stream& stream) const {
+void Assembly::run_elements(const Work& work, const View& u, const View& w, const Stream& stream) const {
   if (atomics) finish_({{"w", w.slice(1, 0, space.numbering().surface_nodes)}}, stream);
-  for_each_call(task, u, w, direction,
-                [&](const Kernel& kernel, Arguments arguments) { kernel(arguments, stream); });
+  for_each_call(work, u, w, [&](const Kernel& kernel, Arguments arguments) { kernel(arguments, stream); });
 }
 
-void Assembly::run_whole(Task task, const View& u, const View& w, const Stream& stream) const {
-  run_elements(task, u, w, std::nullopt, stream);
+void Assembly::run_whole(const Work& work, const View& u, const View& w, const Stream& stream) const {
+  run_elements(work, u, w, stream);
   if (!atomics)
     finish_({{"surfaces", surfaces.slice(0, 0, w.shape()[0])},
              {"w", w.slice(1, 0, space.numbering().surface_nodes)}},
             stream);
 }
 
-Array Assembly::diagonal() const {
-  const Array vector(device, Type::F64, {1, space.size()});
-  run_whole(Diagonal, zero_.broadcast(vector.shape()), vector, device.stream());
-  return vector.reshape({space.size()});
+void Assembly::diagonal(const View& vector) const {
+  const Shape shape{1, space.size()};
+  run_whole(Diagonal{}, zero_.broadcast(shape), vector.reshape(shape), device.stream());
 }
 
 Assembly Assembly::with_recipe(std::string_view recipe) const {
   Assembly other = *this;
   for (Kernels& kernels : other.kernels_)
-    for (const Task task : {Apply, Iterate}) kernels[task] = kernels[task].with_recipe(recipe);
+    for (const Work& work : {Work(Apply{}), Work(Direction{})})
+      kernels[work.index()] = kernels[work.index()].with_recipe(recipe);
   return other;
 }
 
@@ -154,8 +158,8 @@ std::vector<TuneReport> Assembly::tune(const TuneOptions& options) const {
   const Array u = Array::full(device, Type::F64, {components, space.size()}, 1), w(device, u),
               previous(device, u), energies = make_energies();
   std::vector<TuneReport> reports;
-  for (const auto& wanted : {std::optional<Direction>(), std::optional(Direction{zero_, previous, energies})})
-    for_each_call(wanted ? Iterate : Apply, u, w, wanted, [&](const Kernel& kernel, Arguments arguments) {
+  for (const Work& work : {Work(Apply{}), Work(Direction{zero_, previous, energies})})
+    for_each_call(work, u, w, [&](const Kernel& kernel, Arguments arguments) {
       reports.push_back(kernel.tune(arguments, device, options));
     });
   return reports;

@@ -2,7 +2,7 @@
 #pragma once
 
 #include <functional>
-#include <optional>
+#include <variant>
 
 #include "ricci/fem/operator.hpp"
 #include "ricci/module.hpp"
@@ -13,6 +13,10 @@ inline bool is_zero(const Coefficient& coefficient) {
   const auto* number = std::get_if<double>(&coefficient);
   return number != nullptr && *number == 0;
 }
+
+/// f64[rows, entries + zeros]. The entries are not initialised, so that the threads which use them touch them
+/// first.
+Array padded_with_zeros(Device device, std::int64_t rows, std::int64_t entries, std::int64_t zeros);
 
 class Assembly {
  public:
@@ -26,11 +30,12 @@ class Assembly {
   /// Leaves A p in `surfaces` and the inner nodes of w, or with `atomics` wholly in w. The vectors have a
   /// leading axis, and may be padded.
   void iterate(const View& u, const View& w, const Direction& direction, const Stream& stream) const {
-    run_elements(Iterate, u, w, direction, stream);
+    run_elements(direction, u, w, stream);
   }
   /// The whole of A u.
-  void apply(const View& u, const View& w, const Stream& stream) const { run_whole(Apply, u, w, stream); }
-  Array diagonal() const;
+  void apply(const View& u, const View& w, const Stream& stream) const { run_whole(Apply{}, u, w, stream); }
+  /// Into f64[N].
+  void diagonal(const View& vector) const;
   /// For Direction::energies.
   Array make_energies() const;
   Assembly with_recipe(std::string_view recipe) const;
@@ -47,21 +52,19 @@ class Assembly {
   Array surfaces;  ///< [components,Z], as Numbering::copies counts
 
  private:
-  /// As the kernel numbers them.
-  enum Task : std::uint8_t { Apply, Iterate, Diagonal };
+  struct Apply {};
+  struct Diagonal {};
+  /// In the order of the kernel's tasks.
+  using Work = std::variant<Apply, Direction, Diagonal>;
   /// For one of the numbering's groups, by task.
-  using Kernels = std::array<Kernel, 3>;
+  using Kernels = std::array<Kernel, std::variant_size_v<Work>>;
 
-  void run_elements(Task task, const View& u, const View& w, const std::optional<Direction>& direction,
-                    const Stream& stream) const;
-  void run_whole(Task task, const View& u, const View& w, const Stream& stream) const;
-  void for_each_call(Task task, const View& u, const View& w, const std::optional<Direction>& direction,
+  void run_elements(const Work& work, const View& u, const View& w, const Stream& stream) const;
+  void run_whole(const Work& work, const View& u, const View& w, const Stream& stream) const;
+  void for_each_call(const Work& work, const View& u, const View& w,
                      const std::function<void(const Kernel&, Arguments)>& visit) const;
-  View at_points(std::string_view name, const Coefficient& coefficient);
 
-  Shape points_;                ///< of quadrature
-  std::vector<Array> numbers_;  ///< what uniform coefficients are views of
-  View h1_, h2_;
+  Array h1_, h2_;
   Array zero_ = Array::zeros(device, Type::F64, {});
 
   std::vector<Kernels> kernels_;

@@ -5,33 +5,31 @@
 namespace ricci::fem {
 
 CopyTable::CopyTable(std::span<const std::int32_t> names, std::int64_t name_count) {
-  struct Node {
-    std::int32_t copies = 0, slot = 0;
-  };
-  std::vector<Node> nodes(name_count);
+  std::vector<std::int32_t> copies(name_count);
+  name_in_slot.reserve(std::min(std::ssize(names), name_count));
   for (const std::int32_t name : names)
-    if (nodes[name].copies++ == 0) name_in_slot.push_back(name);
+    if (copies[name]++ == 0) name_in_slot.push_back(name);
 
   // Over a longer stretch, the copies would leave the cache between those of corners, edges and faces.
   constexpr std::int64_t stretch = 32 * block_slots;
   const std::int64_t slots = std::ssize(name_in_slot);
+#pragma omp parallel for
   for (std::int64_t first = 0; first < slots; first += stretch)
     std::stable_sort(name_in_slot.begin() + first, name_in_slot.begin() + std::min(first + stretch, slots),
-                     [&](std::int32_t a, std::int32_t b) { return nodes[a].copies > nodes[b].copies; });
+                     [&](std::int32_t a, std::int32_t b) { return copies[a] > copies[b]; });
   starts = {0};
-  for (std::int32_t slot = 0; slot < slots; ++slot) {
-    Node& node = nodes[name_in_slot[slot]];
-    if (slot % block_slots == 0) starts.push_back(starts.back() + node.copies);
-    node = {0, slot};
-  }
+  for (std::int64_t slot = 0; slot < slots; slot += block_slots)
+    starts.push_back(starts.back() + copies[name_in_slot[slot]]);
+  slot_of_name = std::move(copies);
+  for (std::int32_t slot = 0; slot < slots; ++slot) slot_of_name[name_in_slot[slot]] = slot;
 
   places = Array(Device::host(), Type::I32, {starts.back(), block_rows, block_lines, line_slots});
   auto* const entries = places.data<std::int32_t>();
   std::fill_n(entries, places.size(), names.size());
+  std::vector<std::int32_t> filled(slots);
   for (std::int32_t place = 0; const std::int32_t name : names) {
-    Node& node = nodes[name];
-    entries[(starts[node.slot / block_slots] + node.copies++) * block_slots + node.slot % block_slots] =
-        place++;
+    const std::int32_t slot = slot_of_name[name];
+    entries[(starts[slot / block_slots] + filled[slot]++) * block_slots + slot % block_slots] = place++;
   }
 }
 

@@ -21,7 +21,7 @@ struct CopyTable {
   /// fills the gaps.
   CopyTable(std::span<const std::int32_t> names, std::int64_t name_count);
 
-  std::vector<std::int32_t> name_in_slot;
+  std::vector<std::int32_t> name_in_slot, slot_of_name;
   std::vector<std::int32_t> starts;
   Array places;  ///< i32[rows,block_rows,block_lines,line_slots]
 };

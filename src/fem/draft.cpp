@@ -4,6 +4,7 @@
 #include <set>
 
 #include "fem/element_map.hpp"
+#include "fem/hanging_nodes.hpp"
 
 namespace ricci::fem {
 
@@ -57,7 +58,12 @@ int add_boundary_name(Mesh& mesh, std::string name) {
   return label;
 }
 
-void complete_boundary(Mesh& mesh, const FacetTable& facets) {
+void complete_boundary(Draft& draft, const FacetTable& facets) {
+  Mesh& mesh = draft.mesh;
+  const std::string fault =
+      fault_of_hanging_nodes(mesh, facets.exterior(), [&](std::int32_t e) { return draft.number(e); });
+  if (!fault.empty()) draft.refuse("{}", fault);
+
   const auto index_of = [](const ZoneFacet& zone) { return Facet{zone.element, zone.facet}.index(); };
   const auto is_periodic = [](const ZoneFacet& zone) { return zone.kind == ZoneFacet::Kind::Periodic; };
   std::vector<bool> has_zone(6 * mesh.size());

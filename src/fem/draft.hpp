@@ -15,9 +15,6 @@ inline constexpr std::int64_t most_elements = (1 << 28) - 1;
 /// In all three formats the corners go round the bottom face, and then round the top.
 inline constexpr std::array<int, 8> tensor_corner{0, 1, 3, 2, 4, 5, 7, 6};
 
-/// Points are the same if they are closer than this part of an element's shortest edge.
-inline constexpr double closeness = 0.01;
-
 struct Draft {
   /// How the file calls an element.
   std::int64_t number(std::int64_t element) const { return tags.empty() ? element + 1 : tags[element]; }
@@ -71,6 +68,7 @@ void join_periodic(Draft& draft, const FacetTable& facets, Hints hints, const Jo
 int add_boundary_name(Mesh& mesh, std::string name);
 
 /// Drops repeated zones and the labels of periodic facets, and gives label 0 to the rest of the boundary.
-void complete_boundary(Mesh& mesh, const FacetTable& facets);
+/// Refuses hanging nodes.
+void complete_boundary(Draft& draft, const FacetTable& facets);
 
 }  // namespace ricci::fem

@@ -2,6 +2,7 @@
 
 #include <limits>
 
+#include "fem/element_data.hpp"
 #include "fem/element_shape.hpp"
 #include "fem/precision.hpp"
 #include "support/fail.hpp"
@@ -55,25 +56,64 @@ class Nodes {
 
 Sampling at_three_points(const Basis& nodes) { return {nodes, Basis::gauss_lobatto(3)}; }
 
-Basis depth_of(const Basis& rule, bool is_plane) { return is_plane ? Basis{{0}, {1}, {1, 1, {0}}} : rule; }
+/// Makes the shapes of a mesh's elements, on any number of threads at once.
+struct MeshShapes {
+  MeshShapes(const Mesh& its_mesh, int order) : mesh(its_mesh), placer(mesh, order) {}
 
-std::vector<ElementShape> classified(std::int64_t count, const Basis& basis, Type precision, auto shape_of) {
-  const Sampling to_three = at_three_points(basis);
+  ElementShape operator()(std::int64_t element) const {
+    ElementShape shape(mesh.elements[element].corners, mesh.dimension);
+    if (!placer.is_straight(element)) {
+      std::vector<Point> nodes(placer.nodes_per_element());
+      placer.place(element, nodes);
+      shape = {nodes, placer.basis()};
+    }
+    shape.classify(placer.basis(), to_three, ulps_allowed * epsilon_of(Type::F64));
+    return shape;
+  }
+
+  const Mesh& mesh;
+  const NodePlacer placer;
+  const Sampling to_three = at_three_points(placer.basis());
+};
+
+std::vector<ElementShape> all_shapes(std::int64_t count, const auto& shape_of) {
   std::vector<ElementShape> shapes(count);
 #pragma omp parallel for schedule(dynamic, 256)
-  for (std::int64_t e = 0; e < count; ++e) {
-    shapes[e] = shape_of(e);
-    shapes[e].classify(basis, to_three, ulps_allowed * epsilon_of(precision));
-  }
+  for (std::int64_t e = 0; e < count; ++e) shapes[e] = shape_of(e);
   return shapes;
+}
+
+ElementKind cheapest_kind(int dimension, const auto& fits) {
+  return *std::ranges::find_if(element_kinds, [&](ElementKind kind) {
+    return (dimension == 3 || kind == ElementKind::Extruded) && fits(kind);
+  });
+}
+
+[[noreturn]] void refuse_inverted(std::int64_t element) {
+  fail("element {} (counting from 0) is inverted or flat: its Jacobian is not positive everywhere", element);
+}
+
+/// Calls use(place, shape) for each of `count` elements, and then refuses the first that is inverted at a
+/// point of the rule.
+void for_each_shape(const MeshShapes& shapes, const Basis& rule, std::int64_t count, const auto& element_at,
+                    const auto& use) {
+  const Sampling sampling(shapes.placer.basis(), rule);
+  std::int64_t inverted = shapes.mesh.size();
+#pragma omp parallel for schedule(dynamic, 256) reduction(min : inverted)
+  for (std::int64_t place = 0; place < count; ++place) {
+    const std::int64_t element = element_at(place);
+    const ElementShape shape = shapes(element);
+    if (!std::isfinite(shape.volume(sampling))) inverted = std::min(inverted, element);
+    use(place, shape);
+  }
+  if (inverted < shapes.mesh.size()) refuse_inverted(inverted);
 }
 
 /// The sum of the elements' volumes, of which those of inverted ones are NaN.
 double total_of(const std::vector<double>& volumes) {
   long double total = 0;
   for (std::size_t e = 0; e < volumes.size(); ++e) {
-    if (!std::isfinite(volumes[e]))
-      fail("element {} (counting from 0) is inverted or flat: its Jacobian is not positive everywhere", e);
+    if (!std::isfinite(volumes[e])) refuse_inverted(static_cast<std::int64_t>(e));
     total += volumes[e];
   }
   return static_cast<double>(total);
@@ -170,8 +210,12 @@ Geometry::Geometry(const View& coordinates) {
   const Nodes nodes(coordinates);
   dimension = nodes.layers == 1 ? 2 : 3;
   quadrature = basis = nodes.basis;
-  adopt(
-      classified(nodes.elements, basis, coordinates.type(), [&](std::int64_t e) { return nodes.shape(e); }));
+  const Sampling to_three = at_three_points(basis);
+  adopt(all_shapes(nodes.elements, [&](std::int64_t e) {
+    ElementShape shape = nodes.shape(e);
+    shape.classify(basis, to_three, ulps_allowed * epsilon_of(coordinates.type()));
+    return shape;
+  }));
 }
 
 Geometry::Geometry(const Mesh& mesh, int order)
@@ -179,14 +223,9 @@ Geometry::Geometry(const Mesh& mesh, int order)
 
 Geometry::Geometry(const Mesh& mesh, int order, const Basis& rule)
     : dimension(mesh.dimension), quadrature(checked(rule)) {
-  const NodePlacer placer(mesh, order);
-  basis = placer.basis();
-  adopt(classified(mesh.size(), basis, Type::F64, [&](std::int64_t e) {
-    if (placer.is_straight(e)) return ElementShape(mesh.elements[e].corners, dimension);
-    std::vector<Point> nodes(placer.nodes_per_element());
-    placer.place(e, nodes);
-    return ElementShape(nodes, basis);
-  }));
+  const MeshShapes shapes(mesh, order);
+  basis = shapes.placer.basis();
+  adopt(all_shapes(mesh.size(), shapes));
 }
 
 void Geometry::adopt(std::vector<ElementShape> shapes) {
@@ -215,9 +254,8 @@ const ElementShape& Geometry::shape_of(std::int32_t element) const {
 }
 
 ElementKind Geometry::common_kind(std::span<const std::int32_t> elements) const {
-  return *std::ranges::find_if(element_kinds, [&](ElementKind kind) {
-    return (dimension == 3 || kind == ElementKind::Extruded) &&
-           std::ranges::all_of(elements, [&](std::int32_t e) { return shape_of(e).fits(kind); });
+  return cheapest_kind(dimension, [&](ElementKind kind) {
+    return std::ranges::all_of(elements, [&](std::int32_t e) { return shape_of(e).fits(kind); });
   });
 }
 
@@ -238,6 +276,33 @@ Array Geometry::data(ElementKind kind, std::span<const std::int32_t> elements) c
 #pragma omp parallel for
   for (std::int64_t member = 0; member < std::ssize(elements); ++member)
     describer.write(kind, (*shapes_)[elements[member]], first + member * each);
+  return data;
+}
+
+Basis depth_of(const Basis& rule, bool is_plane) { return is_plane ? Basis{{0}, {1}, {1, 1, {0}}} : rule; }
+
+std::vector<ElementKind> kinds_of_elements(const Mesh& mesh, int order) {
+  const MeshShapes shapes(mesh, order);
+  std::vector<ElementKind> kinds(mesh.size());
+  for_each_shape(shapes, shapes.placer.basis(), mesh.size(), std::identity(),
+                 [&](std::int64_t e, const ElementShape& shape) {
+                   kinds[e] =
+                       cheapest_kind(mesh.dimension, [&](ElementKind kind) { return shape.fits(kind); });
+                 });
+  return kinds;
+}
+
+Array element_data(const Mesh& mesh, int order, const Basis& rule, ElementKind kind,
+                   std::span<const std::int32_t> elements) {
+  const MeshShapes shapes(mesh, order);
+  const Describer describer(shapes.placer.basis(), rule, depth_of(rule, mesh.dimension == 2));
+  const Array data(Device::host(), Type::F64, describer.shape(kind, std::ssize(elements)));
+  auto* const first = data.data<double>();
+  for_each_shape(
+      shapes, rule, std::ssize(elements), [&](std::int64_t member) { return elements[member]; },
+      [&](std::int64_t member, const ElementShape& shape) {
+        describer.write(kind, shape, first + member * data.strides()[0]);
+      });
   return data;
 }
 

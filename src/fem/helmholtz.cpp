@@ -1,13 +1,17 @@
 #include "ricci/fem/helmholtz.hpp"
 
 #include "fem/class_kernels.hpp"
+#include "fem/coefficient.hpp"
 #include "support/fail.hpp"
 
 namespace ricci::fem {
 
 Helmholtz::Helmholtz(const Geometry& geometry, Device device, const Coefficient& h1,
                      const std::optional<Coefficient>& h2)
-    : device_(device), shape_(geometry.field_shape()), h1_(field_of(h1)), h2_(h2 ? field_of(*h2) : h1_) {
+    : device_(device),
+      shape_(geometry.field_shape()),
+      h1_(field_of(h1, device, shape_)),
+      h2_(h2 ? field_of(*h2, device, shape_) : h1_) {
   if (geometry.quadrature.points != geometry.basis.points)
     fail("this operator integrates at the nodes, but the geometry has another quadrature");
   for (const Kernel& kernel :
@@ -23,13 +27,6 @@ void Helmholtz::apply(const View& u, const View& w, const Stream& stream) const 
            to_string(shape_));
   for (const Kernel& kernel : kernels_)
     kernel({{"h1", h1_}, {"h2", h2_}, {"u", as_fields(u)}, {"w", as_fields(w)}}, stream);
-}
-
-View Helmholtz::field_of(const Coefficient& coefficient) {
-  if (const auto* field = std::get_if<View>(&coefficient)) return *field;
-  // The compiler specialises on zero strides, so a uniform coefficient costs no memory traffic.
-  return numbers_.emplace_back(Array::full(device_, Type::F64, {}, std::get<double>(coefficient)))
-      .broadcast(shape_);
 }
 
 }  // namespace ricci::fem

@@ -37,7 +37,7 @@ class MshMesher {
     const FacetTable facets = match_facets(draft_);
     add_periodic_zones(facets);
     add_labelled_zones(facets);
-    complete_boundary(mesh_, facets);
+    complete_boundary(draft_, facets);
     return std::move(mesh_);
   }
 

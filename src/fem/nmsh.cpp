@@ -141,7 +141,7 @@ Mesh parse_nmsh(std::string_view bytes, const std::string& name) {
     return joined_ids[{here.index(), corner}] == joined_ids[{there.index(), partner_corner}];
   });
   label_legacy_zones(mesh);
-  complete_boundary(mesh, facets);
+  complete_boundary(draft, facets);
   return std::move(mesh);
 }
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "fem/element_data.hpp"
 #include "fem/topology.hpp"
 #include "support/fail.hpp"
 
@@ -46,41 +47,48 @@ std::vector<int> places_in_lattice(PatchShape shape, int order, int dimension) {
 }  // namespace
 
 Numbering::Numbering(const Mesh& mesh, int order, PatchShape shape) {
-  const Topology topology(mesh, order);
-  std::vector<std::int32_t> names;
-  for (Patches& patches : find_patches(mesh, Geometry(mesh, order), shape)) {
+  std::optional<const Topology> topology(std::in_place, mesh, order);
+  for (Patches& patches : find_patches(mesh, kinds_of_elements(mesh, order), shape)) {
     Group& group = groups.emplace_back(Group{std::move(patches)});
-    group.first_surface = std::ssize(names);
     const std::vector<LatticePoint> lattice = lattice_of(group.shape, order, mesh.dimension);
     group.inner_each = std::ranges::count_if(lattice, &LatticePoint::is_inner);
     group.surface_each = std::ssize(lattice) - group.inner_each;
-    for (std::size_t first = 0; first < group.elements.size(); first += group.members())
-      for (const LatticePoint& point : lattice)
-        if (!point.is_inner)
-          names.push_back(topology.name_of(group.elements[first + point.member], point.place));
+    group.first_surface = std::exchange(surface_places, surface_places + group.size() * group.surface_each);
   }
-  copies = CopyTable(names, topology.names());
-  surface_places = std::ssize(names);
+  std::vector<std::int32_t> names(surface_places);
+  for (const Group& group : groups) {
+    std::vector<LatticePoint> surface = lattice_of(group.shape, order, mesh.dimension);
+    std::erase_if(surface, [](const LatticePoint& point) { return point.is_inner; });
+#pragma omp parallel for
+    for (std::int64_t patch = 0; patch < group.size(); ++patch)
+      for (auto name = names.begin() + group.first_surface + patch * group.surface_each;
+           const LatticePoint& point : surface)
+        *name++ = topology->name_of(group.elements[patch * group.members() + point.member], point.place);
+  }
+  const std::int32_t name_count = topology->names();
+  topology.reset();
+  copies = CopyTable(names, name_count);
 
-  std::vector<std::int32_t> node_named(topology.names());
-  for (const std::int32_t name : std::exchange(copies.name_in_slot, {}))
-    node_named[name] = static_cast<std::int32_t>(size++);
-  surface_nodes = size;
+  size = surface_nodes = std::ssize(std::exchange(copies.name_in_slot, {}));
+  const std::vector<std::int32_t> node_named = std::exchange(copies.slot_of_name, {});
   nodes = Array(Device::host(), Type::I32,
                 {mesh.size(), mesh.dimension == 2 ? 1 : order + 1, order + 1, order + 1});
   const std::int64_t each = nodes.strides()[0];
-  auto name = names.begin();
+  auto* const entries = nodes.data<std::int32_t>();
   for (Group& group : groups) {
-    group.first_inner = size;
+    group.first_inner = std::exchange(size, size + group.size() * group.inner_each);
     const std::vector<LatticePoint> lattice = lattice_of(group.shape, order, mesh.dimension);
     const std::vector<int> in_lattice = places_in_lattice(group.shape, order, mesh.dimension);
     std::vector<std::int32_t> numbers(lattice.size());
-    for (auto element = group.elements.begin(); element != group.elements.end();) {
+#pragma omp parallel for firstprivate(numbers)
+    for (std::int64_t patch = 0; patch < group.size(); ++patch) {
+      auto inner = static_cast<std::int32_t>(group.first_inner + patch * group.inner_each);
+      auto name = names.begin() + group.first_surface + patch * group.surface_each;
       for (auto number = numbers.begin(); const LatticePoint& point : lattice)
-        *number++ = point.is_inner ? static_cast<std::int32_t>(size++) : node_named[*name++];
+        *number++ = point.is_inner ? inner++ : node_named[*name++];
+      auto element = group.elements.begin() + patch * group.members();
       for (auto place = in_lattice.begin(); place != in_lattice.end(); place += each)
-        std::transform(place, place + each, nodes.data<std::int32_t>() + *element++ * each,
-                       [&](int at) { return numbers[at]; });
+        std::transform(place, place + each, entries + *element++ * each, [&](int at) { return numbers[at]; });
     }
   }
 }
@@ -89,8 +97,11 @@ Array Numbering::nodes_of(const Group& group) const {
   const Shape& shape = nodes.shape();
   Array own(Device::host(), Type::I32, {group.size(), group.members(), shape[1], shape[2], shape[3]});
   const std::int64_t each = nodes.strides()[0];
-  for (auto* next = own.data<std::int32_t>(); const std::int32_t element : group.elements)
-    next = std::copy_n(nodes.data<const std::int32_t>() + element * each, each, next);
+  const auto* const from = nodes.data<const std::int32_t>();
+  auto* const to = own.data<std::int32_t>();
+#pragma omp parallel for
+  for (std::int64_t member = 0; member < std::ssize(group.elements); ++member)
+    std::copy_n(from + group.elements[member] * each, each, to + member * each);
   return own;
 }
 

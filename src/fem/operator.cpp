@@ -13,7 +13,12 @@ Operator::Operator(const Space& space, Device device, const Form& form)
 const Space& Operator::space() const { return assembly_->space; }
 Device Operator::device() const { return assembly_->device; }
 Shape Operator::shape() const { return assembly_->shape(); }
-Array Operator::diagonal() const { return assembly_->diagonal(); }
+
+Array Operator::diagonal() const {
+  Array vector(device(), Type::F64, {space().size()});
+  assembly_->diagonal(vector);
+  return vector;
+}
 
 Operator Operator::with_recipe(std::string_view recipe) const {
   Operator other = *this;
@@ -48,9 +53,8 @@ PatchShape patch_for(const Mesh& mesh, int order, Device device, const Form& for
 
 Array quadrature_coordinates(const Space& space, int gauss_points) {
   const Array nodes = node_coordinates(space.mesh(), space.order());
-  const Matrix along = Basis::gauss_lobatto(space.order() + 1)
-                           .interpolation_to(rule_along_axis(space.order(), gauss_points).points),
-               depth = space.mesh().dimension == 2 ? Matrix{1, 1, {1}} : along;
+  const auto [along, depth] =
+      Interpolation(space.mesh().dimension, space.order(), rule_along_axis(space.order(), gauss_points));
   return standard("assembled")
       .kernel("interpolate")({{"B", along.view()}, {"depth_B", depth.view()}, {"field", nodes}});
 }

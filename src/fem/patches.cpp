@@ -104,15 +104,16 @@ void put_in_local_order(Patches& patches, const Mesh& mesh) {
 
 }  // namespace
 
-std::vector<Patches> find_patches(const Mesh& mesh, const Geometry& geometry, PatchShape shape) {
+std::vector<Patches> find_patches(const Mesh& mesh, std::span<const ElementKind> kinds, PatchShape shape) {
   constexpr PatchShape alone{1, 1, 1};
   const Neighbours successors = shape == alone ? Neighbours{} : successors_in(mesh);
   const std::vector<std::int32_t> corners = from_the_corners(successors);
   std::vector<Patches> all;
   std::vector<bool> is_free(mesh.size());
   for (const ElementKind kind : element_kinds) {
-    const std::vector<std::int32_t> elements = geometry.elements_of(kind);
-    for (const std::int32_t e : elements) is_free[e] = true;
+    std::vector<std::int32_t> elements;
+    for (std::int32_t e = 0; e < mesh.size(); ++e)
+      if (kinds[e] == kind) is_free[elements.emplace_back(e)] = true;
     Patches bricks{kind, shape}, singles{kind, alone};
     for (const std::int32_t corner :
          std::ssize(elements) < mesh.size() / 16 ? std::span<const std::int32_t>() : corners) {

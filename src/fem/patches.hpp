@@ -19,6 +19,6 @@ struct Patches {
 
 /// Every element once: in a brick of this shape if its kind is common and the mesh has room for one, or else
 /// alone.
-std::vector<Patches> find_patches(const Mesh& mesh, const Geometry& geometry, PatchShape shape);
+std::vector<Patches> find_patches(const Mesh& mesh, std::span<const ElementKind> kinds, PatchShape shape);
 
 }  // namespace ricci::fem

@@ -10,6 +10,9 @@
 
 namespace ricci::fem {
 
+/// Points are the same if they are closer than this part of an element's shortest edge.
+inline constexpr double closeness = 0.01;
+
 inline Point operator+(const Point& a, const Point& b) { return {a[0] + b[0], a[1] + b[1], a[2] + b[2]}; }
 inline Point operator-(const Point& a, const Point& b) { return {a[0] - b[0], a[1] - b[1], a[2] - b[2]}; }
 inline Point operator*(double scale, const Point& a) { return {scale * a[0], scale * a[1], scale * a[2]}; }

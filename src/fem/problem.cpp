@@ -104,8 +104,13 @@ class Problem::System {
 
   Solution solve(const SolveOptions& options) const {
     const Array u = first_guess().to(device_);
-    const Convergence convergence = solver->solve(load_, u, options);
-    return {solver->has_null_space() ? without_means(u.to(Device::host())).to(device_) : u, convergence};
+    Convergence convergence = solver->solve(load_, u, options);
+    if (!solver->has_null_space()) return {u, convergence};
+    const Array shifted = without_means(u.to(Device::host()));
+    if (std::any_of(shifted.data<double>(), shifted.data<double>() + shifted.size(),
+                    [](double entry) { return std::isinf(entry); }))
+      convergence = {convergence.iterations, HUGE_VAL, false};
+    return {shifted.to(device_), convergence};
   }
 
   std::optional<Distance> error(const View& u) const {
@@ -163,17 +168,17 @@ class Problem::System {
     shares_ = rule.load(1).to_vector<double>();
     const auto volume = static_cast<double>(sum_of(shares_));
     for (double& share : shares_) share /= volume;
-    double excesses = 0, magnitude = 0;
+    long double excesses = 0, magnitude = 0;
     for (int c = 0; c < equation.components; ++c) {
       const std::span<double> load = component(load_, c);
-      const auto excess = static_cast<double>(sum_of(load));
+      const long double excess = sum_of(load);
       excesses += std::abs(excess);
       for (std::size_t node = 0; node < load.size(); ++node) {
         magnitude += std::abs(load[node]);
-        load[node] -= excess * shares_[node];
+        load[node] = static_cast<double>(load[node] - excess * shares_[node]);
       }
     }
-    imbalance = magnitude == 0 ? 0 : excesses / magnitude;
+    imbalance = magnitude == 0 ? 0 : static_cast<double>(excesses / magnitude);
   }
 
   /// The solver's entries add up to 0, but nodes do not all stand for the same volume.

@@ -47,6 +47,10 @@ Basis rule_along_axis(int order, int gauss_points) {
   return Basis::gauss(gauss_points);
 }
 
+Interpolation::Interpolation(int dimension, int order, const Basis& rule)
+    : along(Basis::gauss_lobatto(order + 1).interpolation_to(rule.points)),
+      depth(dimension == 2 ? Matrix{1, 1, {1}} : along) {}
+
 ProductRule::ProductRule(int dimension, int order, int gauss_points, std::optional<int> facet)
     : facet_(facet) {
   const Basis basis = Basis::gauss_lobatto(order + 1), inside = rule_along_axis(order, gauss_points);
@@ -60,6 +64,9 @@ ProductRule::ProductRule(int dimension, int order, int gauss_points, std::option
     axes_.push_back({values, slopes, transposed(values), weights_.size(), static_cast<std::size_t>(stride),
                      !is_across && gauss_points == 0});
     weights_ = all_pairs(rule.weights, weights_, std::multiplies());
+    std::vector<Point> along(rule.size());
+    for (int i = 0; i < rule.size(); ++i) along[i][axis] = rule.points[i];
+    references_ = all_pairs(along, references_, [](const Point& a, const Point& b) { return a + b; });
     std::vector<int> steps;
     for (int i = 0; i <= order; ++i)
       if (!is_across || i == end) steps.push_back(i * stride);
@@ -67,24 +74,25 @@ ProductRule::ProductRule(int dimension, int order, int gauss_points, std::option
   }
 }
 
-std::vector<MappedPoint> ProductRule::mapped(std::vector<Point> places) const {
+std::vector<MappedPoint> ProductRule::mapped(std::vector<Point> places,
+                                             const std::optional<TrilinearMap>& straight) const {
   std::vector<std::vector<Point>> tangents;
   for (const Axis& axis : axes_) {
-    std::vector<Point> along = along_axis(axis.slopes, axis.point_stride, places);
-    if (!axis.is_at_nodes) {
+    if (!axis.is_at_nodes)
       for (std::vector<Point>& tangent : tangents)
         tangent = along_axis(axis.values, axis.point_stride, tangent);
-      places = along_axis(axis.values, axis.point_stride, places);
-    }
-    tangents.push_back(std::move(along));
+    if (!straight) tangents.push_back(along_axis(axis.slopes, axis.point_stride, places));
+    if (!axis.is_at_nodes) places = along_axis(axis.values, axis.point_stride, places);
   }
-  if (axes_.size() == 2) tangents.emplace_back(places.size(), Point{0, 0, 1});
 
   const int across = facet_.value_or(0) / 2;
   std::vector<MappedPoint> points(places.size());
   for (std::size_t p = 0; p < points.size(); ++p) {
-    const Point area = cross(tangents[(across + 1) % 3][p], tangents[(across + 2) % 3][p]);
-    const double measure = facet_ ? length(area) : dot(area, tangents[across][p]);
+    Tangents here = straight ? straight->tangents(references_[p]) : Tangents{};
+    for (std::size_t axis = 0; axis < tangents.size(); ++axis) here[axis] = tangents[axis][p];
+    if (axes_.size() == 2) here[2] = {0, 0, 1};
+    const Point area = cross(here[(across + 1) % 3], here[(across + 2) % 3]);
+    const double measure = facet_ ? length(area) : dot(area, here[across]);
     points[p] = {places[p], weights_[p] * measure};
     if (facet_) points[p].normal = ((*facet_ % 2 == 0 ? -1 : 1) / measure) * area;
   }

@@ -6,12 +6,20 @@
 
 #include <optional>
 
-#include "ricci/fem/mesh.hpp"
+#include "fem/element_map.hpp"
 
 namespace ricci::fem {
 
 /// So many Gauss points along an axis, or with 0 the nodes. Throws if they are fewer than the nodes.
 Basis rule_along_axis(int order, int gauss_points);
+
+/// From the nodes of an element to the points of a rule.
+struct Interpolation {
+  Interpolation(int dimension, int order, const Basis& rule);
+
+  Matrix along;  ///< r and s
+  Matrix depth;  ///< along t, which in two dimensions has one layer
+};
 
 struct MappedPoint {
   Point place;
@@ -29,8 +37,9 @@ class ProductRule {
   /// Those of the element's nodes that lie on the facet, or all.
   const std::vector<int>& own_nodes() const { return own_nodes_; }
 
-  /// From the places of the element's nodes.
-  std::vector<MappedPoint> mapped(std::vector<Point> places) const;
+  /// From the places of the element's nodes. The map of a straight element saves differentiating them.
+  std::vector<MappedPoint> mapped(std::vector<Point> places,
+                                  const std::optional<TrilinearMap>& straight) const;
   /// Interpolates values at the element's nodes.
   std::vector<double> to_points(std::vector<double> values) const;
   /// Its transpose.
@@ -47,6 +56,7 @@ class ProductRule {
   int points_along_ = 0;
   std::vector<Axis> axes_;  ///< r, s, and in three dimensions t
   std::vector<double> weights_{1};
+  std::vector<Point> references_{Point{}};  ///< r, s and t at each point
   std::vector<int> own_nodes_{0};
 };
 

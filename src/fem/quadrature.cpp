@@ -86,8 +86,12 @@ class Quadrature::Pieces {
 #pragma omp parallel for
     for (std::int64_t k = 0; k < count; ++k) {
       std::vector<Point> nodes(placer_.nodes_per_element());
-      placer_.place(pieces_[first + k].element, nodes);
-      for (std::int64_t p = k * each; const MappedPoint& point : rule(first + k).mapped(std::move(nodes))) {
+      const std::int32_t element = pieces_[first + k].element;
+      placer_.place(element, nodes);
+      std::optional<TrilinearMap> straight;
+      if (placer_.is_straight(element)) straight.emplace(space.mesh().elements[element].corners);
+      for (std::int64_t p = k * each;
+           const MappedPoint& point : rule(first + k).mapped(std::move(nodes), straight)) {
         for (int d = 0; d < 3; ++d) {
           x[d * total + p] = point.place[d];
           if (are_facets_) normal[d * total + p] = point.normal[d];

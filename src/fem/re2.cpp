@@ -88,7 +88,7 @@ class Re2Parser {
     merge_vertices(draft_);
     const FacetTable facets = match_facets(draft_);
     join_periodic(draft_, facets, Hints::Advisory, [](std::size_t, int, int) { return true; });
-    complete_boundary(mesh_, facets);
+    complete_boundary(draft_, facets);
     return std::move(mesh_);
   }
 

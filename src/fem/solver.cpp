@@ -19,13 +19,17 @@ class Solver::Iteration {
       : is_singular(held_nodes.empty() && !matrix.assembly().has_mass), matrix_(std::move(matrix)) {
     for (const std::int32_t node : held_nodes)
       if (node < 0 || node >= size_) fail("node {} cannot be held: the space has {}", node, size_);
-    const Array least = cg_.kernel("invert")({{"diagonal", matrix_.diagonal()},
-                                              {"held", Array(device_, View(held_nodes))},
-                                              {"inverse", inverse_.slice(0, 0, size_)}});
-    if (!(number(least) > 0))
+    const View diagonal = unpadded(w_)[0];
+    assembly_.diagonal(diagonal);
+    const Results range = cg_.kernel("invert")({{"diagonal", diagonal},
+                                                {"held", Array(device_, View(held_nodes))},
+                                                {"inverse", inverse_.slice(0, 0, size_)}});
+    const double least = number(range["least"]), most = number(range["most"]);
+    if (!(least >= DBL_MIN && most <= DBL_MAX))
       fail(
           "conjugate gradients need a positive definite operator, but this one's diagonal is not positive "
-          "and finite");
+          "and finite, or is below 1e-308");
+    diagonal_exponent_ = (std::logb(least) + std::logb(most)) / 2;
 
     // With atomics no block has anything left to gather.
     const Numbering& numbering = matrix_.space().numbering();
@@ -40,8 +44,11 @@ class Solver::Iteration {
       fail("the tolerance and the number of iterations must not be negative");
     const View given = assembly_.checked("b", b), solution = assembly_.checked("u", u);
     if (u.is_read_only()) fail("u is read-only");
-    solution.copy_to(unpadded(u_));
-    const double scale = start(given), goal = scale * options.tolerance * options.tolerance;
+    const double root = root_of_factor(given, solution);
+    // p is free until the first iteration.
+    for (const auto& [from, to] : {std::pair{&given, &p_}, {&solution, &u_}})
+      cg_.kernel("rescale")({{"root", root}, {"given", *from}, {"scaled", unpadded(*to)}});
+    const double scale = start(p_), goal = scale * options.tolerance * options.tolerance;
 
     // Below this the sums would soon underflow, and their quotients ruin u.
     const double last = std::max(goal, scale * 1e-240);
@@ -56,7 +63,7 @@ class Solver::Iteration {
     while (rz > last && state.iterations < options.most_iterations &&
            (!options.progress || options.progress(state))) {
       // Rounding adds a constant to the residual, which no iteration removes. It must stay small beside the
-      // rest.
+      // rest, even at first: the rounding of b's mean may be much of what that mean leaves.
       constexpr double largest_fall = 1e-20;
       if (is_singular) cg_.kernel("project")({{"inverse", inverse_.slice(0, 0, size_)}, {"z", unpadded(z_)}});
       fill(goal_, std::max(last, is_singular ? rz * largest_fall : 0));
@@ -65,8 +72,17 @@ class Solver::Iteration {
       state = state_after(state.iterations + done);
     }
     cg_.kernel("settle")({{"unit", unit_}, {"owed", owed_}, {"p", flat(p_)}, {"u", flat(u_)}});
-    if (is_singular) cg_.kernel("subtract")({{"mean", mean_of(u_)}, {"u", unpadded(u_)}});
-    unpadded(u_).copy_to(solution);
+    const double largest = number(cg_.kernel("deliver")({{"root", root},
+                                                         {"inverse", inverse_.slice(0, 0, size_)},
+                                                         {"mean", null_part_of(u_)},
+                                                         {"scaled", unpadded(u_)},
+                                                         {"u", solution}}));
+    // The iteration has not seen what the solution loses at either end of the range of doubles.
+    if (!std::isfinite(largest)) return {state.iterations, largest, false};
+    if (scale > 0 && largest < DBL_MIN) {
+      state.residual = std::max(state.residual, DBL_TRUE_MIN / std::max(largest, DBL_TRUE_MIN));
+      state.converged &= state.residual <= options.tolerance;
+    }
     return state;
   }
 
@@ -81,11 +97,16 @@ class Solver::Iteration {
   static double number(const Array& scalar) { return scalar.to_vector<double>()[0]; }
   static View flat(const View& array) { return array.reshape({array.size()}); }
   Array scalar() const { return Array::zeros(device_, Type::F64, {}); }
-  Array vector() const {
-    return Array::zeros(device_, Type::F64, {assembly_.components, blocks_ * CopyTable::block_slots});
+  Array vectors(int count) const {
+    return padded_with_zeros(device_, count, size_, blocks_ * CopyTable::block_slots - size_);
   }
+  Array vector() const { return vectors(assembly_.components); }
   View unpadded(const View& padded) const { return padded.slice(1, 0, size_); }
-  Array mean_of(const View& padded) const { return cg_.kernel("means")({{"u", unpadded(padded)}}); }
+  /// The constant that the operator takes to 0, for each component.
+  Array null_part_of(const View& padded) const {
+    if (is_singular) return cg_.kernel("means")({{"u", unpadded(padded)}});
+    return Array::zeros(device_, Type::F64, {assembly_.components});
+  }
   View in_blocks(const View& padded) const {
     constexpr std::int64_t R = CopyTable::block_rows, S = CopyTable::block_lines, T = CopyTable::line_slots;
     return padded.reshape(padded.rank() == 1 ? Shape{blocks_, R, S, T}
@@ -96,14 +117,22 @@ class Solver::Iteration {
     deep_copy(array, Array::full(device_, Type::F64, {}, value).broadcast(array.shape()), device_.stream());
   }
 
+  /// The square root of a power of 2 that takes b to about the square root of the diagonal, and u to 1 over
+  /// that.
+  /// No sum or product of theirs then leaves the range of doubles.
+  double root_of_factor(const View& b, const View& u) const {
+    const Results largest =
+        cg_.kernel("extremes")({{"inverse", inverse_.slice(0, 0, size_)}, {"b", b}, {"u", u}});
+    const double exponent = std::max(std::logb(number(largest["load"])) - diagonal_exponent_ / 2,
+                                     std::logb(number(largest["held"])) + diagonal_exponent_ / 2);
+    return std::isfinite(exponent) ? std::exp2(std::floor(-exponent / 2)) : 1;
+  }
+
   /// Takes the residual of `u_`, and returns the rz that the nodes which are held would have by themselves.
-  double start(const View& b) const {
-    // p is free until the first iteration.
-    const View load = p_;
+  double start(const View& load) const {
     cg_.kernel("keep_held")({{"inverse", inverse_}, {"u", u_}, {"held", z_}});
     assembly_.apply(z_, w_, device_.stream());
-    b.copy_to(unpadded(load));
-    const Array mean = is_singular ? mean_of(load) : Array::zeros(device_, Type::F64, {assembly_.components});
+    const Array mean = null_part_of(load);
     std::vector<Argument> residual{
         {"inverse", in_blocks(inverse_)}, {"b", in_blocks(load)}, {"w", in_blocks(w_)}, {"mean", mean}};
     const double largest = number(cg_.kernel("magnitude")(residual));
@@ -164,9 +193,10 @@ class Solver::Iteration {
   Device device_ = matrix_.device();
   std::int64_t size_ = matrix_.space().size(),
                blocks_ = (size_ + CopyTable::block_slots - 1) / CopyTable::block_slots;
+  double diagonal_exponent_ = 0;
   Module cg_ = standard("cg");
   Kernel descend_;
-  Array inverse_ = Array::zeros(device_, Type::F64, {blocks_ * CopyTable::block_slots});
+  Array inverse_ = vectors(1).reshape({blocks_ * CopyTable::block_slots});
   Array u_ = vector(), z_ = vector(), p_ = vector(), w_ = vector();
   Array energies_ = assembly_.make_energies();
   Array rz_ = scalar(), energy_ = scalar(), alpha_ = scalar(), goal_ = scalar(), beta_ = scalar(),

@@ -4,6 +4,7 @@
 #include <limits>
 #include <numeric>
 
+#include "fem/hanging_nodes.hpp"
 #include "support/fail.hpp"
 
 namespace ricci::fem {
@@ -11,28 +12,59 @@ namespace {
 
 constexpr int middle = 2;
 
-/// The corners of one of the 27 parts of the reference cube.
-struct Span {
-  explicit Span(int part) {
-    for (int axis = 0; axis < 3; ++axis, part /= 3)
-      if (part % 3 == middle)
-        steps[axes++] = 1 << axis;
-      else
-        corner |= part % 3 << axis;
-  }
-
-  int corner = 0;  ///< the lowest
-  int axes = 0;
-  std::array<int, 3> steps{};  ///< from corner to corner, along each of those axes
-};
-
-/// An edge or a face of an element, in the list of its least vertex.
+/// An edge or a face of an element, as seen from its least vertex.
 struct Sighting {
   std::array<std::int32_t, 2> neighbours;  ///< of that vertex, in order; an edge has -1 for the first
   std::int32_t element;
-  std::uint8_t part;
+  std::uint8_t part, orientation;
+  std::int8_t facet;  ///< or -1
 
-  auto operator<=>(const Sighting&) const = default;
+  bool operator<(const Sighting& other) const { return neighbours < other.neighbours; }
+};
+
+constexpr std::uint8_t is_swapped = 8;
+
+/// Which of the 27 parts of the reference cube runs from a corner along these axes, each a bit.
+constexpr std::uint8_t part_at(int corner, int axes) {
+  const auto where = [&](int bit) { return (axes & bit) != 0 ? middle : (corner & bit) != 0 ? 1 : 0; };
+  return static_cast<std::uint8_t>(where(1) + 3 * where(2) + 9 * where(4));
+}
+
+/// Adds the edges and faces of an element whose least vertex is at this corner.
+void add_sightings(const Mesh& mesh, std::int32_t element, int corner, std::vector<Sighting>& sightings) {
+  const auto& vertices = mesh.elements[element].vertices;
+  const auto vertex = [&](int axes) { return static_cast<std::int32_t>(vertices[corner ^ axes]); };
+  const auto add = [&](int axes, std::int32_t a, std::int32_t b, int normal) {
+    sightings.push_back({{std::min(a, b), std::max(a, b)},
+                         element,
+                         part_at(corner, axes),
+                         static_cast<std::uint8_t>(corner | (b >= 0 && b < a ? is_swapped : 0)),
+                         static_cast<std::int8_t>(normal < 0 ? -1 : 2 * normal + (corner >> normal & 1))});
+  };
+  const bool is_flat = mesh.dimension == 2;
+  for (int first = 0; first < mesh.dimension; ++first) {
+    if (vertex(1 << first) < vertex(0)) continue;
+    add(1 << first, vertex(1 << first), -1, is_flat ? 1 - first : -1);
+    for (int second = first + 1; !is_flat && second < 3; ++second)
+      if (const int both = 1 << first | 1 << second; std::min(vertex(1 << second), vertex(both)) > vertex(0))
+        add(both, vertex(1 << first), vertex(1 << second), 3 - first - second);
+  }
+}
+
+/// The corners of elements that lie at each vertex, as 2^dimension times the element plus the corner.
+struct Stars {
+  Stars(const Mesh& mesh, std::int32_t vertices)
+      : starts(vertices + std::size_t{1}), corners(mesh.size() << mesh.dimension) {
+    const auto vertex = [&](std::int32_t corner) {
+      return mesh.elements[corner >> mesh.dimension].vertices[corner & ((1 << mesh.dimension) - 1)];
+    };
+    const auto count = static_cast<std::int32_t>(corners.size());
+    for (std::int32_t corner = 0; corner < count; ++corner) ++starts[vertex(corner)];
+    std::partial_sum(starts.begin(), starts.end(), starts.begin());
+    for (std::int32_t corner = count; corner-- > 0;) corners[--starts[vertex(corner)]] = corner;
+  }
+
+  std::vector<std::int32_t> starts, corners;
 };
 
 void refuse_repeated_vertices(const Mesh& mesh) {
@@ -49,57 +81,53 @@ void refuse_repeated_vertices(const Mesh& mesh) {
 
 Topology::Topology(const Mesh& mesh, int order) : mesh_(mesh), order_(order) {
   const std::int64_t points = mesh.size() * (order + 1) * (order + 1) * (mesh.dimension == 3 ? order + 1 : 1);
-  if (std::max(points, mesh.vertex_count() + points / 2) > std::numeric_limits<std::int32_t>::max())
+  const std::int64_t vertices = mesh.vertex_count();
+  if (std::max(points, vertices + points / 2) > std::numeric_limits<std::int32_t>::max())
     fail("{} elements of order {} have too many points: there may be 2^31 - 1", mesh.size(), order);
   refuse_repeated_vertices(mesh);
-  name_parts();
+  const std::vector<Facet> exterior = name_parts(static_cast<std::int32_t>(vertices));
+  if (const std::string fault = fault_of_hanging_nodes(mesh, exterior, std::identity()); !fault.empty())
+    fail("counting from 0, {}", fault);
   join_periodic_facets();
 }
 
-void Topology::name_parts() {
+std::vector<Facet> Topology::name_parts(std::int32_t vertices) {
   parts_.resize(mesh_.elements.size());
-  const auto for_each_sighting = [&](auto visit) {
-    for (std::int32_t e = 0; e < mesh_.size(); ++e)
-      for (std::uint8_t number = 0, end = mesh_.dimension == 3 ? 26 : 8; number < end; ++number) {
-        const auto vertex = [&](int corner) {
-          return static_cast<std::int32_t>(mesh_.elements[e].vertices[corner]);
-        };
-        const Span span(number);
-        int origin = span.corner;
-        for (const int step : {span.steps[0], span.steps[1], span.steps[0] + span.steps[1]})
-          if (vertex(span.corner + step) < vertex(origin)) origin = span.corner + step;
-        const std::int32_t a = vertex(origin ^ span.steps[0]),
-                           b = span.axes == 2 ? vertex(origin ^ span.steps[1]) : -1;
-        parts_[e][number] = {vertex(origin), static_cast<std::uint8_t>(origin), b >= 0 && b < a};
-        if (span.axes > 0) visit(vertex(origin), Sighting{{std::min(a, b), std::max(a, b)}, e, number});
-      }
-  };
-  std::vector<std::int64_t> ends(mesh_.vertex_count() + 1);
-  for_each_sighting([&](std::int32_t vertex, const Sighting&) { ++ends[vertex + 1]; });
-  std::partial_sum(ends.begin(), ends.end(), ends.begin());
-  std::vector<Sighting> sightings(ends.back());
-  for_each_sighting(
-      [&](std::int32_t vertex, const Sighting& sighting) { sightings[ends[vertex]++] = sighting; });
-
-  auto next = static_cast<std::int32_t>(mesh_.vertex_count());
-  for (auto same = sightings.begin(); const std::int64_t offset : ends) {
-    const auto end = sightings.begin() + offset;
-    std::sort(same, end);
-    while (same != end) {
+  const Stars stars(mesh_, vertices);
+  std::vector<Facet> exterior;
+  std::vector<Sighting> sightings;
+  names_ = vertices;
+  for (std::int32_t vertex = 0; vertex < vertices; ++vertex) {
+    sightings.clear();
+    for (std::int32_t at = stars.starts[vertex]; at < stars.starts[vertex + 1]; ++at) {
+      const std::int32_t element = stars.corners[at] >> mesh_.dimension,
+                         corner = stars.corners[at] - (element << mesh_.dimension);
+      parts_[element].first[part_at(corner, 0)] = vertex;
+      add_sightings(mesh_, element, corner, sightings);
+    }
+    std::sort(sightings.begin(), sightings.end());
+    for (auto same = sightings.begin(); same != sightings.end();) {
       const auto other =
-          std::find_if(same, end, [&](const Sighting& s) { return s.neighbours != same->neighbours; });
-      const bool is_face = same->neighbours[0] >= 0;
-      if (other - same > 2 && (is_face || mesh_.dimension == 2))
+          std::find_if(same, sightings.end(), [&](const Sighting& next) { return *same < next; });
+      if (same->facet >= 0 && other - same == 1)
+        exterior.push_back({same->element, static_cast<std::uint8_t>(same->facet)});
+      if (same->facet >= 0 && other - same > 2)
         fail("elements {}, {} and {} (counting from 0) all have one facet", same[0].element, same[1].element,
              same[2].element);
-      for (; same != other; ++same) parts_[same->element][same->part].first = next;
-      next += (order_ - 1) * (is_face ? order_ - 1 : 1);
+      const bool is_face = same->neighbours[0] >= 0;
+      for (; same != other; ++same) {
+        parts_[same->element].first[same->part] = names_;
+        parts_[same->element].orientation[same->part] = same->orientation;
+      }
+      names_ += (order_ - 1) * (is_face ? order_ - 1 : 1);
     }
   }
-  joined_.resize(next);
+  return exterior;
 }
 
 void Topology::join_periodic_facets() {
+  if (std::ranges::count(mesh_.zones, ZoneFacet::Kind::Periodic, &ZoneFacet::kind) == 0) return;
+  joined_.resize(names_);
   std::iota(joined_.begin(), joined_.end(), 0);
   const auto root = [&](std::int32_t name) {
     while (joined_[name] != name) name = joined_[name] = joined_[joined_[name]];
@@ -123,12 +151,13 @@ void Topology::join_periodic_facets() {
 
 std::int32_t Topology::unjoined(std::int64_t element, const Place& place) const {
   const auto where = [&](int axis) { return place[axis] == 0 ? 0 : place[axis] == order_ ? 1 : middle; };
-  const Part& part = parts_[element][where(0) + 3 * where(1) + 9 * where(2)];
+  const int part = where(0) + 3 * where(1) + 9 * where(2), orientation = parts_[element].orientation[part];
   std::array<int, 2> offsets{};
   for (int axis = 0, count = 0; axis < 3; ++axis)
     if (where(axis) == middle)
-      offsets[count++] = ((part.origin >> axis & 1) != 0 ? order_ - place[axis] : place[axis]) - 1;
-  return part.first + offsets[part.is_swapped ? 1 : 0] + offsets[part.is_swapped ? 0 : 1] * (order_ - 1);
+      offsets[count++] = ((orientation >> axis & 1) != 0 ? order_ - place[axis] : place[axis]) - 1;
+  if ((orientation & is_swapped) != 0) std::swap(offsets[0], offsets[1]);
+  return parts_[element].first[part] + offsets[0] + offsets[1] * (order_ - 1);
 }
 
 }  // namespace ricci::fem

@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "ricci/fem/mesh.hpp"
+#include "fem/facet_table.hpp"
 
 namespace ricci::fem {
 
@@ -25,33 +25,35 @@ void for_each_facet_node(int dimension, int order, int facet, Visitor visit) {
 /// Names the nodes on the surfaces of elements by numbers below `names()`, with gaps. The mesh is borrowed.
 class Topology {
  public:
-  /// Throws if an element repeats a vertex, or a facet belongs to more than two.
+  /// Throws if an element repeats a vertex, a facet belongs to more than two, or a node hangs.
   Topology(const Mesh& mesh, int order);
 
-  std::int32_t names() const { return static_cast<std::int32_t>(joined_.size()); }
+  std::int32_t names() const { return names_; }
   /// The same for every element that has the node, which must lie on a facet.
   std::int32_t name_of(std::int64_t element, const Place& place) const {
-    return joined_[unjoined(element, place)];
+    const std::int32_t name = unjoined(element, place);
+    return joined_.empty() ? name : joined_[name];
   }
 
  private:
-  /// A vertex, an edge or a face, as one element sees it. Its own axes start at its least vertex, and the
-  /// first leads to the lesser of that one's neighbours.
-  struct Part {
-    std::int32_t first = 0;
-    std::uint8_t origin = 0;  ///< the element's corner
-    bool is_swapped = false;
+  /// An element's vertices, edges and faces, 3 x 3 x 3: at the low end, the high end or in the middle of each
+  /// axis. The axes of each start at its least vertex, and the first leads to the lesser of that one's
+  /// neighbours.
+  struct Parts {
+    std::array<std::int32_t, 27> first;        ///< of its names
+    std::array<std::uint8_t, 27> orientation;  ///< the corner at that vertex, plus 8 if the axes are swapped
   };
 
-  void name_parts();
+  /// Returns the facets that belong to one element.
+  std::vector<Facet> name_parts(std::int32_t vertices);
   void join_periodic_facets();
   std::int32_t unjoined(std::int64_t element, const Place& place) const;
 
   const Mesh& mesh_;
   int order_;
-  /// For each element, 3 x 3 x 3: at the low end, the high end or in the middle of each axis.
-  std::vector<std::array<Part, 27>> parts_;
-  std::vector<std::int32_t> joined_;
+  std::int32_t names_ = 0;
+  std::vector<Parts> parts_;
+  std::vector<std::int32_t> joined_;  ///< empty unless the mesh is periodic
 };
 
 }  // namespace ricci::fem

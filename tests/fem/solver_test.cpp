@@ -78,6 +78,63 @@ TEST_P(ConjugateGradients, GivesTheSameDigitsAtAnyScale) {
   EXPECT_EQ(solve_at(700), solve_at(0));
 }
 
+/// With the operator and the solution in multiples of these powers of 2, and the load in their product.
+std::pair<Convergence, Values> solve_scaled(const Space& space, Device device, bool is_singular,
+                                            int of_matrix, int of_solution) {
+  const Operator matrix(space, device, {.h1 = std::ldexp(1, of_matrix + 8)});
+  const auto held = is_singular ? std::vector<std::int32_t>() : space.boundary_nodes(std::array{1});
+  Values load = random_values(space.size(), 6, 0.5, 1), u(load.size());
+  for (double& entry : load) entry = std::ldexp(entry, of_matrix + of_solution);
+  for (const std::int32_t node : held) u[node] = std::ldexp(0.5, of_solution);
+  const Array solution(device, View(u));
+  const Convergence result =
+      Solver(matrix, held).solve(Array(device, View(load)), solution, {.tolerance = 1e-14});
+  u = solution.to_vector<double>();
+  for (double& entry : u) entry = std::ldexp(entry, -of_solution);
+  return {result, u};
+}
+
+TEST_P(ConjugateGradients, ReachesBothEndsOfTheRangeOfDoubles) {
+  for (const bool is_singular : {false, true}) {
+    const Values usual = solve_scaled(space, device, is_singular, 0, 0).second;
+    for (const auto& [of_matrix, of_solution] :
+         {std::pair{0, 1023}, {0, -1010}, {1000, 20}, {1000, -1000}, {-1000, 1020}, {-1000, 0}}) {
+      const auto [result, u] = solve_scaled(space, device, is_singular, of_matrix, of_solution);
+      EXPECT_TRUE(result.converged) << of_matrix << ", " << of_solution;
+      EXPECT_THAT(u, close_to(usual, 1e-12)) << of_matrix << ", " << of_solution;
+    }
+  }
+}
+
+TEST_P(ConjugateGradients, FailsWhereNoDoubleHoldsTheSolution) {
+  EXPECT_FALSE(solve_scaled(space, device, true, -100, 1100).first.converged);
+  EXPECT_FALSE(solve_scaled(space, device, true, 100, -1060).first.converged);
+  EXPECT_FALSE(solve_scaled(space, device, false, 200, -1200).first.converged);
+}
+
+TEST_P(ConjugateGradients, TakesHeldValuesWhoseImageIsOutOfRange) {
+  for (const double size : {1e300, 1e-300}) {
+    const auto held = space.boundary_nodes(all_sides);
+    Values guess(space.size());
+    for (const std::int32_t node : held) guess[node] = size;
+    const Array u(device, View(guess)), b = Array::zeros(device, Type::F64, u.shape());
+    EXPECT_TRUE(Solver(Operator(space, device, {.h1 = size}), held).solve(b, u).converged);
+    EXPECT_THAT(u.to_vector<double>(), close_to(Values(guess.size(), size), 1e-9));
+  }
+}
+
+TEST_P(ConjugateGradients, IgnoresAConstantThatDwarfsTheLoad) {
+  const Solver solver(Operator(space, device));
+  const auto solve_with = [&](double constant) {
+    Values load = random_values(space.size(), 7, -100, 100);
+    for (double& entry : load) entry = std::round(entry) + constant;
+    const Array u = Array::zeros(device, Type::F64, {space.size()});
+    EXPECT_TRUE(solver.solve(Array(device, View(load)), u).converged);
+    return u.to_vector<double>();
+  };
+  EXPECT_THAT(solve_with(0x1p45), close_to(solve_with(0), 1e-8));
+}
+
 TEST_P(ConjugateGradients, SaysWhenItHasNotConverged) {
   const Operator matrix(space, device);
   const Solver solver(matrix, space.boundary_nodes(all_sides));
@@ -126,6 +183,21 @@ TEST_P(ConjugateGradients, RefusesWhatItCannotSolve) {
 }
 
 RICCI_TEST_ON(ConjugateGradients, test::compiled_devices());
+
+TEST(NeumannProblem, KeepsItsBalanceNearOverflow) {
+  Mesh mesh = distorted_box({2, 2, 3});
+  for (Hexahedron& element : mesh.elements)
+    for (Point& corner : element.corners) corner[0] *= 8;
+  const Space space(mesh, 2);
+  const Problem usual(space, Device("cpu"), {.h1 = 100, .source = "1 + y / 2", .neumann = {{"", 0}}}),
+      huge(space, Device("cpu"), {.h1 = 100, .source = "(1 + y / 2) * 1e308", .neumann = {{"", 0}}});
+  EXPECT_NEAR(huge.imbalance(), 1, 1e-12);
+  const auto [u, convergence] = huge.solve();
+  EXPECT_TRUE(convergence.converged);
+  Values values = u.to_vector<double>();
+  for (double& value : values) value /= 1e308;
+  EXPECT_THAT(values, close_to(usual.solve().u.to_vector<double>(), 1e-8));
+}
 
 TEST(DefaultSolve, GivesTheSameBitsOnEveryRunAndThreadCount) {
   const Space space(distorted_box({24, 23, 20}), 2, {2, 2, 2});

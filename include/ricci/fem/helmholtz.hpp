@@ -26,14 +26,10 @@ class Helmholtz {
   void apply(const View& u, const View& w, const Stream& stream) const;
 
  private:
-  View field_of(const Coefficient& coefficient);
-
   Device device_;
   Shape shape_;
   std::vector<Kernel> kernels_;  ///< one for each kind of geometry in the mesh
-  std::vector<Array> numbers_;   ///< what uniform coefficients are views of
-  View h1_;
-  View h2_;
+  Array h1_, h2_;
 };
 
 }  // namespace ricci::fem
