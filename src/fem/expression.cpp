@@ -60,6 +60,7 @@ struct Expression::Contents {
     std::vector<std::size_t> open;
     for (std::size_t at = 0; at < text.size(); ++at) {
       if (foreign.find(text[at]) != foreign.npos) refuse(at, "this character has no place in an expression");
+      if (text[at] == ',' && open.empty()) refuse(at, "expected an operator, found ','");
       if (opening.find(text[at]) != opening.npos) open.push_back(at);
       const std::size_t kind = closing.find(text[at]);
       if (kind == closing.npos) continue;
