@@ -4,9 +4,10 @@ include(${CMAKE_CURRENT_LIST_DIR}/Layers.cmake)
 cmake_path(GET CMAKE_CURRENT_LIST_DIR PARENT_PATH root)
 
 # These are written as any user's code would be.
-set(clients timing fem shapes lagrange bench)
+set(clients timing fem shapes lagrange forms bench)
 set(shapes_shares fem)
 set(lagrange_shares fem)
+set(forms_shares fem)
 
 # Fails unless every quoted include of the files lies directly in one of the folders in ARGN.
 function(allow_includes pattern)

@@ -65,8 +65,9 @@ Lazy stated(Type type, const Shape& shape, std::string statements, const std::ve
 }
 
 Lazy computed(Type type, const Shape& shape, const std::string& formula, const std::vector<Lazy>& operands,
-              bool is_weak) {
+              bool is_weak, std::string_view operation) {
   Node node = description(type, shape, assignment("$$", shape, formula), operands);
+  node.operation = operation;
   node.is_weak = is_weak;
   return make(std::move(node));
 }

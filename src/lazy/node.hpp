@@ -24,6 +24,7 @@ struct Node {
   /// Lines in which `$$` stands for the node, `$0`, `$1`, ... for its operands, and `$#20` for an extent.
   std::string statements;
   mutable Nodes operands;
+  std::string_view operation;  ///< if it is pointwise
 
   View view;
   std::shared_ptr<const void> owner;  ///< of the view's entries
@@ -38,7 +39,7 @@ Lazy input(Type type, const Shape& shape, bool is_weak);
 Lazy stated(Type type, const Shape& shape, std::string statements, const std::vector<Lazy>& operands);
 /// An array whose entry at indices(rank) is `formula`.
 Lazy computed(Type type, const Shape& shape, const std::string& formula, const std::vector<Lazy>& operands,
-              bool is_weak = false);
+              bool is_weak = false, std::string_view operation = {});
 /// The same where each entry is one of the operands' own.
 Lazy rearranged(const Shape& shape, const std::string& formula, const std::vector<Lazy>& operands);
 

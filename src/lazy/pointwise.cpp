@@ -161,7 +161,7 @@ Lazy pointwise(std::string_view name, const std::vector<Lazy>& operands) {
   }
   const bool is_weak = std::ranges::all_of(operands, [](const Lazy& one) { return one.node()->is_weak; });
   return lazy::computed(operation.gives_bools() ? Type::Bool : type, shape, fmt::vformat(formula, entries),
-                        operands, is_weak);
+                        operands, is_weak, found->first);
 }
 
 Lazy Lazy::astype(Type type) const {

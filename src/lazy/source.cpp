@@ -3,7 +3,6 @@
 #include <fmt/ranges.h>
 
 #include <charconv>
-#include <unordered_map>
 #include <unordered_set>
 
 #include "api/einsum_source.hpp"
@@ -17,8 +16,6 @@ namespace {
 /// A launch has room for only so many parameters.
 constexpr std::size_t most_number_parameters = 64;
 constexpr std::size_t most_operations = 50'000;
-
-using Names = std::unordered_map<const Node*, std::string>;
 
 /// The inputs and all that the results need, each once and after its operands.
 Nodes nodes_of(const std::vector<Lazy>& inputs, const std::vector<Lazy>& results) {
@@ -42,6 +39,13 @@ Nodes nodes_of(const std::vector<Lazy>& inputs, const std::vector<Lazy>& results
   return nodes;
 }
 
+bool are_the_same(const Node& a, const Node& b) {
+  return a.kind == Node::Kind::Borrowed && b.kind == Node::Kind::Borrowed &&
+         runtime::is_same_array(a.view, b.view);
+}
+
+}  // namespace
+
 std::string statements_of(const Node& node, const Names& names, const ElementAxis& elements) {
   std::string text;
   const char* const end = node.statements.data() + node.statements.size();
@@ -61,12 +65,7 @@ std::string statements_of(const Node& node, const Names& names, const ElementAxi
   return text;
 }
 
-bool are_the_same(const Node& a, const Node& b) {
-  return a.kind == Node::Kind::Borrowed && b.kind == Node::Kind::Borrowed &&
-         runtime::is_same_array(a.view, b.view);
-}
-
-}  // namespace
+std::string text_of(const Node& number) { return fmt::format("{}({})", name_of(number.type), literal(number.number)); }
 
 Source::Source(const std::vector<Lazy>& inputs, const std::vector<Lazy>& results, Numbers numbers) {
   if (results.empty()) fail("there is no result to compute");
@@ -100,7 +99,7 @@ std::string Source::declare(const std::shared_ptr<const Node>& leaf, Numbers num
     fail("an array depends on an argument of a function that is being traced, and so has no value here");
   const bool is_number = leaf->kind == Node::Kind::Number, is_constant = leaf->kind == Node::Kind::Constant;
   if (is_number && (numbers == Numbers::Literals || ++number_count_ > most_number_parameters))
-    return fmt::format("{}({})", name_of(leaf->type), literal(leaf->number));
+    return text_of(*leaf);
   for (std::size_t earlier = 0; earlier < captured.size(); ++earlier)
     if (are_the_same(*captured_leaves[earlier], *leaf)) return std::string(captured[earlier].name);
 

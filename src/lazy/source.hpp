@@ -2,11 +2,17 @@
 #pragma once
 
 #include <deque>
+#include <unordered_map>
 
 #include "lazy/element_axis.hpp"
 #include "ricci/kernel.hpp"
 
 namespace ricci::lazy {
+
+using Names = std::unordered_map<const Node*, std::string>;
+
+std::string statements_of(const Node& node, const Names& names, const ElementAxis& elements);
+std::string text_of(const Node& number);
 
 /// It cannot move, since its arguments borrow their names from it.
 struct Source {

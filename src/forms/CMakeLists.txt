@@ -1,0 +1,1 @@
+ricci_layer(forms IN libricci USES OpenMP::OpenMP_CXX)

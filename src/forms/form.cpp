@@ -1,0 +1,311 @@
+#include "ricci/fem/form.hpp"
+
+#include <fmt/core.h>
+
+#include <mutex>
+
+#include "forms/integral_kernels.hpp"
+#include "ricci/module.hpp"
+#include "support/fail.hpp"
+
+namespace ricci::fem {
+namespace {
+
+using forms::FieldData;
+using forms::Supply;
+using forms::Writer;
+
+bool are_alike(const Field& a, const Field& b) {
+  const Array &own = a.space.dofs(), &other = b.space.dofs();
+  return a.components == b.components && a.space.size() == b.space.size() &&
+         a.space.element() == b.space.element() &&
+         std::equal(own.data<const std::int32_t>(), own.data<const std::int32_t>() + own.size(), other.data<const std::int32_t>());
+}
+
+void check(const LagrangeMesh& mesh, const FormDescription& form, const FormOptions& options) {
+  const auto check_field = [&](const Field& field, std::string_view name) {
+    constexpr int most_components = 81;
+    if (!field.space.mesh().has_cells_of(mesh)) fail("{} lies on another mesh than the form", name);
+    if (field.components < 1 || field.components > most_components)
+      fail("{} must have 1 to {} components, not {}", name, most_components, field.components);
+  };
+  if (form.test) check_field(*form.test, "the test function");
+  if (form.unknown) check_field(*form.unknown, "the unknown");
+  for (int k = 0; const Field& field : form.coefficients) check_field(field, fmt::format("coefficient {}", k++));
+  if (form.constants < 0) fail("a form cannot have {} constants", form.constants);
+  if (options.points_per_launch < 0) fail("points_per_launch cannot be {}", options.points_per_launch);
+  for (const Integral& integral : form.integrals)
+    if (!integral.integrand) fail("an integral has no integrand");
+  if (form.dirichlet.empty()) return;
+  if (!form.test || (form.unknown && !are_alike(*form.test, *form.unknown)))
+    fail("Dirichlet entries need a test function, and an unknown of the same field if there is one");
+  const std::int64_t size = form.test->space.size() * form.test->components;
+  for (const std::int64_t entry : form.dirichlet)
+    if (entry < 0 || entry >= size) fail("the Dirichlet entry {} is not among the {} of a vector", entry, size);
+}
+
+/// The mesh's points by the dofs of a space with its element, which saves kernels an array of indices. None
+/// if the space joins points that lie apart.
+std::optional<Array> coordinates_by(const LagrangeSpace& space) {
+  const LagrangeMesh& mesh = space.mesh();
+  if (space.element() != mesh.element() || space.size() > mesh.coordinates().shape()[0]) return std::nullopt;
+  const std::int64_t dimension = mesh.dimension();
+  const Array result = Array::zeros(Device::host(), Type::F64, {space.size(), dimension});
+  const auto *const dofs = space.dofs().data<const std::int32_t>(), *const points = mesh.cells().data<const std::int32_t>();
+  std::vector<std::int32_t> point_of(space.size(), -1);
+  for (std::int64_t place = 0, count = space.dofs().size(); place < count; ++place) {
+    std::int32_t& point = point_of[dofs[place]];
+    if (point < 0)
+      std::copy_n(mesh.coordinates().data<const double>() + (point = points[place]) * dimension, dimension,
+                  result.data<double>() + dofs[place] * dimension);
+    if (point != points[place]) return std::nullopt;
+  }
+  return result;
+}
+
+struct Launch {
+  std::string source;
+  Kernel kernel;
+  std::map<std::string, Supply> supplies;
+};
+
+std::vector<Argument> arguments_of(const std::map<std::string, Array>& arrays) {
+  std::vector<Argument> arguments;
+  for (const auto& [name, array] : arrays) arguments.emplace_back(name, array);
+  return arguments;
+}
+
+Shape shape_of(const FieldData& field) {
+  return field.components > 1 ? Shape{field.size, field.components} : Shape{field.size};
+}
+
+}  // namespace
+
+class WeakForm::State {
+ public:
+  State(const LagrangeMesh& mesh, FormDescription form, Device device, FormOptions options)
+      : form(std::move(form)), device(device), options_(std::move(options)) {
+    check(mesh, this->form, options_);
+    describe_fields(mesh);
+    for (const Integral& integral : this->form.integrals)
+      integrals_.push_back(std::make_unique<forms::IntegralData>(mesh, this->form, integral));
+    if (!test_) total_ = Array(device, Type::F64, {1});
+  }
+
+  const std::vector<Launch>& launches(FormTask task) {
+    const std::lock_guard lock(mutex_);
+    std::optional<std::vector<Launch>>& known = launches_.at(static_cast<std::size_t>(task));
+    if (!known) known = plan(task);
+    return *known;
+  }
+
+  void run(FormTask task, const View& u, const View& du, const View& result, const FormData& data, OnStream stream) {
+    if (!test_) fail("a form without a test function has only a value");
+    execute(task, u, du, checked(result, *test_, "the result"), data, stream);
+  }
+
+  double value(const View& u, const FormData& data, OnStream stream) {
+    if (test_) fail("a form with a test function has a residual, and no value");
+    execute(FormTask::Residual, u, {}, total_, data, stream);
+    stream.value_or(device.stream()).wait();
+    return total_.to_vector<double>().front();
+  }
+
+  const FormDescription form;
+  const Device device;
+
+ private:
+  void describe_fields(const LagrangeMesh& mesh) {
+    fields_.resize(forms::FirstCoefficient);
+    if (form.test) test_ = forms::data_of(*form.test, "w");
+    if (form.unknown) {
+      fields_[forms::Unknown] = forms::data_of(*form.unknown, "u");
+      fields_[forms::Direction] = forms::data_of(*form.unknown, "du");
+    }
+    for (int k = 0; const Field& field : form.coefficients)
+      fields_.emplace_back(forms::data_of(field, fmt::format("coefficient{}", k++)));
+
+    const std::optional<Field>& main = form.test ? form.test : form.unknown;
+    const std::optional<Array> renumbered = main ? coordinates_by(main->space) : std::nullopt;
+    coordinates_ = renumbered.value_or(mesh.coordinates()).to(device);
+    fields_[forms::Coordinates] = FieldData{mesh.element(), renumbered ? main->space.dofs() : mesh.cells(),
+                                            mesh.dimension(), coordinates_.shape()[0], "x"};
+  }
+
+  std::vector<Launch> plan(FormTask task) {
+    if (task != FormTask::Residual && !(form.test && form.unknown))
+      fail("a form without a test function or an unknown has no Jacobian");
+    if (task == FormTask::Diagonal && !are_alike(*form.test, *form.unknown))
+      fail("a diagonal needs a test function and an unknown of the same field");
+    std::vector<Launch> launches;
+    const auto add = [&](const Writer& writer) {
+      launches.push_back({writer.text(), compile(writer.text(), "<weak form>").kernel().bind(arguments_of(writer.fixed)),
+                          writer.supplies});
+    };
+    const bool has_dirichlet = !form.dirichlet.empty();
+    if (has_dirichlet && task == FormTask::Action) add(masking());
+
+    bool is_started = false;
+    for (const auto& integral : integrals_) {
+      const forms::IntegralKernels kernels = kernels_of(*integral, {fields_, test_, task, options_, device}, !is_started);
+      if (kernels.launches.empty()) continue;
+      if (!std::exchange(is_started, true) && !kernels.overwrites) add(clearing());
+      // Launches that differ only in their tables share their indices.
+      Launch untabled;
+      for (const Writer& writer : kernels.launches) {
+        if (writer.text() == untabled.source) launches.push_back(untabled); else add(writer);
+        untabled = launches.back();
+        launches.back().kernel = untabled.kernel.bind(arguments_of(writer.tables));
+        if (!options_.recipe.empty()) launches.back().kernel = launches.back().kernel.with_recipe(options_.recipe);
+      }
+      if (kernels.finish) add(*kernels.finish);
+    }
+    if (!is_started) add(clearing());
+    if (has_dirichlet) add(holding(task));
+    return launches;
+  }
+
+  // These three take vectors as flat.
+
+  static Writer clearing() {
+    Writer out("clear");
+    out.line(out.parameter("out", "w", "f64[N]", {Supply::Kind::Result, 0, true}) + " = 0");
+    return out;
+  }
+
+  Writer with_dirichlet(std::string name) const {
+    Writer out(std::move(name));
+    out.indices("held", Array(Device::host(), View(form.dirichlet)), "H");
+    return out;
+  }
+
+  Writer masking() {
+    Writer out = with_dirichlet("mask");
+    masked_ = Array(device, Type::F64, shape_of(*test_));
+    out.parameter("in", "du", "f64[N]", {Supply::Kind::Field, forms::Direction, true});
+    out.parameter("out", "masked", "f64[N]", {.own = masked_.reshape({masked_.size()})});
+    out.line("masked = du");
+    out.line("masked[held[h]] = 0");
+    return out;
+  }
+
+  Writer holding(FormTask task) const {
+    Writer out = with_dirichlet("hold");
+    if (task == FormTask::Action) out.parameter("in", "du", "f64[N]", {Supply::Kind::Field, forms::Direction, true});
+    out.parameter("inout", "w", "f64[N]", {Supply::Kind::Result, 0, true});
+    out.line(fmt::format("w[held[h]] = {}", task == FormTask::Action ? "du[held[h]]" : task == FormTask::Diagonal ? "1" : "0"));
+    return out;
+  }
+
+  View checked(const View& vector, const FieldData& field, std::string_view name) const {
+    const Shape shape = shape_of(field);
+    if (vector.type() != Type::F64 || (vector.shape() != Shape{field.size, field.components} &&
+                                       vector.shape() != Shape{field.size * field.components}))
+      fail("{} must be f64{}, not {}{}", name, to_string(shape), name_of(vector.type()), to_string(vector.shape()));
+    if (!vector.is_packed()) fail("{} must be packed", name);
+    if (vector.has_device() ? vector.device() != device && !(vector.device().is_host() && device.is_host()) : !device.is_host())
+      fail("{} is on {}, but the form is on {}", name, vector.device().target(), device.target());
+    return vector.reshape(shape).on(device);
+  }
+
+  void execute(FormTask task, const View& u, const View& du, const View& result, const FormData& data, OnStream stream) {
+    const std::vector<Launch>& all = launches(task);
+    if (data.coefficients.size() != form.coefficients.size() || std::ssize(data.constants) != form.constants)
+      fail("the form has {} coefficients and {} constants, but the call gives {} and {}", form.coefficients.size(),
+           form.constants, data.coefficients.size(), data.constants.size());
+    // All is checked before anything is written.
+    std::map<std::int64_t, View> vectors{{forms::Coordinates, coordinates_}};
+    for (const Launch& launch : all)
+      for (const auto& [name, supply] : launch.supplies) {
+        const std::int64_t number = supply.number;
+        if (supply.kind != Supply::Kind::Field || vectors.contains(number)) continue;
+        const View& given = number == forms::Unknown ? u : number == forms::Direction ? du : data.coefficients[number - forms::FirstCoefficient];
+        const View& vector = vectors[number] = checked(given, *fields_[number], name);
+        const auto *const own = vector.data<const double>(), *const written = result.data<const double>();
+        if (std::less()(own, written + result.size()) && std::less()(written, own + vector.size()))
+          fail("{} overlaps the result", name);
+      }
+
+    const Stream on = stream.value_or(device.stream());
+    std::vector<Argument> arguments;
+    for (const Launch& launch : all) {
+      arguments.clear();
+      for (const auto& [name, supply] : launch.supplies) {
+        const auto add = [&, &name = name, &supply = supply](const View& vector) {
+          arguments.emplace_back(name, supply.is_flat ? vector.reshape({vector.size()}) : vector);
+        };
+        const bool is_masked = supply.number == forms::Direction && !supply.is_flat && masked_.size() > 0;
+        switch (supply.kind) {
+          case Supply::Kind::Field: add(is_masked ? masked_ : vectors.at(supply.number)); break;
+          case Supply::Kind::Result: add(result); break;
+          case Supply::Kind::Own: add(supply.own); break;
+          case Supply::Kind::Constant: arguments.emplace_back(name, data.constants[supply.number]); break;
+          case Supply::Kind::Count: arguments.emplace_back(name, supply.number); break;
+        }
+      }
+      launch.kernel(arguments, on);
+    }
+  }
+
+  const FormOptions options_;
+  forms::Fields fields_;
+  std::optional<FieldData> test_;
+  Array coordinates_, masked_, total_;
+  std::vector<std::unique_ptr<forms::IntegralData>> integrals_;
+  std::mutex mutex_;
+  std::array<std::optional<std::vector<Launch>>, 3> launches_;
+};
+
+WeakForm::WeakForm(const LagrangeMesh& mesh, FormDescription description, Device device, FormOptions options)
+    : state_(std::make_shared<State>(mesh, std::move(description), device, std::move(options))) {}
+
+const FormDescription& WeakForm::description() const { return state_->form; }
+Device WeakForm::device() const { return state_->device; }
+
+void WeakForm::residual(const View& u, const View& r, const FormData& data, OnStream stream) const {
+  state_->run(FormTask::Residual, u, {}, r, data, stream);
+}
+
+void WeakForm::action(const View& u, const View& du, const View& w, const FormData& data, OnStream stream) const {
+  state_->run(FormTask::Action, u, du, w, data, stream);
+}
+
+void WeakForm::diagonal(const View& u, const View& d, const FormData& data, OnStream stream) const {
+  state_->run(FormTask::Diagonal, u, {}, d, data, stream);
+}
+
+double WeakForm::value(const View& u, const FormData& data, OnStream stream) const {
+  return state_->value(u, data, stream);
+}
+
+namespace {
+
+/// A number is compiled as one, and not as an array.
+std::vector<Argument> numbers_of(const Launch& launch) {
+  std::vector<Argument> numbers;
+  for (const auto& [name, supply] : launch.supplies) {
+    if (supply.kind == Supply::Kind::Constant) numbers.emplace_back(name, 0.0);
+    if (supply.kind == Supply::Kind::Count) numbers.emplace_back(name, supply.number);
+  }
+  return numbers;
+}
+
+}  // namespace
+
+void WeakForm::prepare(FormTask task) const {
+  for (const Launch& launch : state_->launches(task)) launch.kernel.prepare(numbers_of(launch), device());
+}
+
+std::string WeakForm::source(FormTask task) const {
+  std::string text;
+  for (const Launch& launch : state_->launches(task)) text += (text.empty() ? "" : "\n") + launch.source;
+  return text;
+}
+
+std::string WeakForm::emit(FormTask task, std::string_view target, Stage stage) const {
+  std::string text;
+  for (const Launch& launch : state_->launches(task)) text += launch.kernel.emit(numbers_of(launch), target, stage);
+  return text;
+}
+
+}  // namespace ricci::fem
