@@ -64,9 +64,17 @@ std::optional<Array> coordinates_by(const LagrangeSpace& space) {
 }
 
 struct Launch {
-  std::string source;
+  std::string source;  ///< none if it is that of the launch before
   Kernel kernel;
   std::map<std::string, Supply> supplies;
+  bool is_on_cells = false;
+};
+using Launches = std::vector<Launch>;
+
+struct Call {
+  std::vector<View> vectors;  ///< by FieldNumber
+  std::span<const double> constants;
+  View result;
 };
 
 std::vector<Argument> arguments_of(const std::map<std::string, Array>& arrays) {
@@ -92,23 +100,37 @@ class WeakForm::State {
     if (!test_) total_ = Array(device, Type::F64, {1});
   }
 
-  const std::vector<Launch>& launches(FormTask task) {
+  const Launches& launches(FormTask task, const std::string& recipe) {
     const std::lock_guard lock(mutex_);
-    std::optional<std::vector<Launch>>& known = launches_.at(static_cast<std::size_t>(task));
-    if (!known) known = plan(task);
-    return *known;
+    if (!launches_.contains({task, ""})) launches_.emplace(std::pair(task, ""), plan(task));
+    if (const auto known = launches_.find({task, recipe}); known != launches_.end()) return known->second;
+    Launches launches = launches_.at({task, ""});
+    for (Launch& launch : launches)
+      if (launch.is_on_cells) launch.kernel = launch.kernel.with_recipe(recipe);
+    return launches_[{task, recipe}] = std::move(launches);
   }
 
-  void run(FormTask task, const View& u, const View& du, const View& result, const FormData& data, OnStream stream) {
+  void run(const Launches& launches, const View& u, const View& du, const View& result, const FormData& data, OnStream stream) {
     if (!test_) fail("a form without a test function has only a value");
-    execute(task, u, du, checked(result, *test_, "the result"), data, stream);
+    execute(launches, u, du, checked(result, *test_, "the result"), data, stream);
   }
 
-  double value(const View& u, const FormData& data, OnStream stream) {
+  double value(const Launches& launches, const View& u, const FormData& data, OnStream stream) {
     if (test_) fail("a form with a test function has a residual, and no value");
-    execute(FormTask::Residual, u, {}, total_, data, stream);
+    execute(launches, u, {}, total_, data, stream);
     stream.value_or(device.stream()).wait();
     return total_.to_vector<double>().front();
+  }
+
+  /// Those of a call, but with no entries behind the caller's vectors.
+  std::vector<Argument> trial_arguments(const Launch& launch) const {
+    const auto blank = [&](const Shape& shape) { return View(nullptr, Type::F64, shape).on(device); };
+    Call call{.result = blank(test_ ? shape_of(*test_) : Shape{1})};
+    for (const std::optional<FieldData>& field : fields_) call.vectors.push_back(field ? blank(shape_of(*field)) : View());
+    call.vectors[forms::Coordinates] = coordinates_;
+    const std::vector<double> constants(form.constants, 1.0);
+    call.constants = constants;
+    return arguments_for(launch, call);
   }
 
   const FormDescription form;
@@ -132,15 +154,15 @@ class WeakForm::State {
                                             mesh.dimension(), coordinates_.shape()[0], "x"};
   }
 
-  std::vector<Launch> plan(FormTask task) {
+  Launches plan(FormTask task) {
     if (task != FormTask::Residual && !(form.test && form.unknown))
       fail("a form without a test function or an unknown has no Jacobian");
     if (task == FormTask::Diagonal && !are_alike(*form.test, *form.unknown))
       fail("a diagonal needs a test function and an unknown of the same field");
-    std::vector<Launch> launches;
+    Launches launches;
     const auto add = [&](const Writer& writer) {
-      launches.push_back({writer.text(), compile(writer.text(), "<weak form>").kernel().bind(arguments_of(writer.fixed)),
-                          writer.supplies});
+      const std::string text = writer.text(std::to_string(launches.size()));
+      launches.push_back({text, compile(text, "<weak form>").kernel().bind(arguments_of(writer.fixed)), writer.supplies});
     };
     const bool has_dirichlet = !form.dirichlet.empty();
     if (has_dirichlet && task == FormTask::Action) add(masking());
@@ -152,11 +174,15 @@ class WeakForm::State {
       if (!std::exchange(is_started, true) && !kernels.overwrites) add(clearing());
       // Launches that differ only in their tables share their indices.
       Launch untabled;
-      for (const Writer& writer : kernels.launches) {
-        if (writer.text() == untabled.source) launches.push_back(untabled); else add(writer);
-        untabled = launches.back();
+      for (std::string previous; const Writer& writer : kernels.launches) {
+        if (std::exchange(previous, writer.text()) != writer.text()) {
+          add(writer);
+          untabled = launches.back();
+        } else {
+          launches.push_back({"", {}, untabled.supplies});
+        }
         launches.back().kernel = untabled.kernel.bind(arguments_of(writer.tables));
-        if (!options_.recipe.empty()) launches.back().kernel = launches.back().kernel.with_recipe(options_.recipe);
+        launches.back().is_on_cells = true;
       }
       if (kernels.finish) add(*kernels.finish);
     }
@@ -208,43 +234,41 @@ class WeakForm::State {
     return vector.reshape(shape).on(device);
   }
 
-  void execute(FormTask task, const View& u, const View& du, const View& result, const FormData& data, OnStream stream) {
-    const std::vector<Launch>& all = launches(task);
+  std::vector<Argument> arguments_for(const Launch& launch, const Call& call) const {
+    std::vector<Argument> arguments;
+    for (const auto& [name, supply] : launch.supplies) {
+      using enum Supply::Kind;
+      if (supply.kind == Constant) {
+        arguments.emplace_back(name, call.constants[supply.number]);
+      } else if (supply.kind == Count) {
+        arguments.emplace_back(name, supply.number);
+      } else {
+        const bool is_masked = supply.number == forms::Direction && !supply.is_flat && !form.dirichlet.empty();
+        const View& vector = supply.kind == Result ? call.result : supply.kind == Own ? supply.own : is_masked ? masked_ : call.vectors[supply.number];
+        arguments.emplace_back(name, supply.is_flat ? vector.reshape({vector.size()}) : vector);
+      }
+    }
+    return arguments;
+  }
+
+  /// All is checked before anything is written.
+  void execute(const Launches& launches, const View& u, const View& du, const View& result, const FormData& data, OnStream stream) const {
     if (data.coefficients.size() != form.coefficients.size() || std::ssize(data.constants) != form.constants)
       fail("the form has {} coefficients and {} constants, but the call gives {} and {}", form.coefficients.size(),
            form.constants, data.coefficients.size(), data.constants.size());
-    // All is checked before anything is written.
-    std::map<std::int64_t, View> vectors{{forms::Coordinates, coordinates_}};
-    for (const Launch& launch : all)
+    Call call{{coordinates_, u, du}, data.constants, result};
+    call.vectors.insert(call.vectors.end(), data.coefficients.begin(), data.coefficients.end());
+    for (const Launch& launch : launches)
       for (const auto& [name, supply] : launch.supplies) {
-        const std::int64_t number = supply.number;
-        if (supply.kind != Supply::Kind::Field || vectors.contains(number)) continue;
-        const View& given = number == forms::Unknown ? u : number == forms::Direction ? du : data.coefficients[number - forms::FirstCoefficient];
-        const View& vector = vectors[number] = checked(given, *fields_[number], name);
+        if (supply.kind != Supply::Kind::Field) continue;
+        View& vector = call.vectors[supply.number];
+        vector = checked(vector, *fields_[supply.number], name);
         const auto *const own = vector.data<const double>(), *const written = result.data<const double>();
         if (std::less()(own, written + result.size()) && std::less()(written, own + vector.size()))
           fail("{} overlaps the result", name);
       }
-
     const Stream on = stream.value_or(device.stream());
-    std::vector<Argument> arguments;
-    for (const Launch& launch : all) {
-      arguments.clear();
-      for (const auto& [name, supply] : launch.supplies) {
-        const auto add = [&, &name = name, &supply = supply](const View& vector) {
-          arguments.emplace_back(name, supply.is_flat ? vector.reshape({vector.size()}) : vector);
-        };
-        const bool is_masked = supply.number == forms::Direction && !supply.is_flat && masked_.size() > 0;
-        switch (supply.kind) {
-          case Supply::Kind::Field: add(is_masked ? masked_ : vectors.at(supply.number)); break;
-          case Supply::Kind::Result: add(result); break;
-          case Supply::Kind::Own: add(supply.own); break;
-          case Supply::Kind::Constant: arguments.emplace_back(name, data.constants[supply.number]); break;
-          case Supply::Kind::Count: arguments.emplace_back(name, supply.number); break;
-        }
-      }
-      launch.kernel(arguments, on);
-    }
+    for (const Launch& launch : launches) launch.kernel(arguments_for(launch, call), on);
   }
 
   const FormOptions options_;
@@ -253,7 +277,7 @@ class WeakForm::State {
   Array coordinates_, masked_, total_;
   std::vector<std::unique_ptr<forms::IntegralData>> integrals_;
   std::mutex mutex_;
-  std::array<std::optional<std::vector<Launch>>, 3> launches_;
+  std::map<std::pair<FormTask, std::string>, Launches> launches_;  ///< by task and recipe
 };
 
 WeakForm::WeakForm(const LagrangeMesh& mesh, FormDescription description, Device device, FormOptions options)
@@ -263,48 +287,49 @@ const FormDescription& WeakForm::description() const { return state_->form; }
 Device WeakForm::device() const { return state_->device; }
 
 void WeakForm::residual(const View& u, const View& r, const FormData& data, OnStream stream) const {
-  state_->run(FormTask::Residual, u, {}, r, data, stream);
+  state_->run(state_->launches(FormTask::Residual, recipe_), u, {}, r, data, stream);
 }
 
 void WeakForm::action(const View& u, const View& du, const View& w, const FormData& data, OnStream stream) const {
-  state_->run(FormTask::Action, u, du, w, data, stream);
+  state_->run(state_->launches(FormTask::Action, recipe_), u, du, w, data, stream);
 }
 
 void WeakForm::diagonal(const View& u, const View& d, const FormData& data, OnStream stream) const {
-  state_->run(FormTask::Diagonal, u, {}, d, data, stream);
+  state_->run(state_->launches(FormTask::Diagonal, recipe_), u, {}, d, data, stream);
 }
 
 double WeakForm::value(const View& u, const FormData& data, OnStream stream) const {
-  return state_->value(u, data, stream);
+  return state_->value(state_->launches(FormTask::Residual, recipe_), u, data, stream);
 }
-
-namespace {
-
-/// A number is compiled as one, and not as an array.
-std::vector<Argument> numbers_of(const Launch& launch) {
-  std::vector<Argument> numbers;
-  for (const auto& [name, supply] : launch.supplies) {
-    if (supply.kind == Supply::Kind::Constant) numbers.emplace_back(name, 0.0);
-    if (supply.kind == Supply::Kind::Count) numbers.emplace_back(name, supply.number);
-  }
-  return numbers;
-}
-
-}  // namespace
 
 void WeakForm::prepare(FormTask task) const {
-  for (const Launch& launch : state_->launches(task)) launch.kernel.prepare(numbers_of(launch), device());
+  for (const Launch& launch : state_->launches(task, recipe_)) launch.kernel.prepare(state_->trial_arguments(launch), device());
+}
+
+WeakForm WeakForm::with_recipe(std::string_view recipe) const {
+  WeakForm form = *this;
+  form.recipe_ = recipe;
+  return form;
+}
+
+std::vector<TuneReport> WeakForm::tune(FormTask task, const TuneOptions& options) const {
+  std::vector<TuneReport> reports;
+  for (const Launch& launch : state_->launches(task, ""))
+    if (launch.is_on_cells && !launch.source.empty())
+      reports.push_back(launch.kernel.tune(state_->trial_arguments(launch), device(), options));
+  return reports;
 }
 
 std::string WeakForm::source(FormTask task) const {
   std::string text;
-  for (const Launch& launch : state_->launches(task)) text += (text.empty() ? "" : "\n") + launch.source;
+  for (const Launch& launch : state_->launches(task, "")) text += launch.source;
   return text;
 }
 
 std::string WeakForm::emit(FormTask task, std::string_view target, Stage stage) const {
   std::string text;
-  for (const Launch& launch : state_->launches(task)) text += launch.kernel.emit(numbers_of(launch), target, stage);
+  for (const Launch& launch : state_->launches(task, recipe_))
+    text += launch.kernel.emit(state_->trial_arguments(launch), target, stage);
   return text;
 }
 

@@ -109,8 +109,8 @@ std::string Writer::fresh(std::string_view stem) {
   return fmt::format("{}{}", stem, counts_[std::string(stem)]++);
 }
 
-std::string Writer::text() const {
-  return fmt::format("kernel {}(\n    {}) {{\n{}}}\n", name_, fmt::join(parameters_, ",\n    "), body_);
+std::string Writer::text(std::string_view suffix) const {
+  return fmt::format("kernel {}{}(\n    {}) {{\n{}}}\n", name_, suffix, fmt::join(parameters_, ",\n    "), body_);
 }
 
 }  // namespace ricci::forms

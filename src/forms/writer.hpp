@@ -56,7 +56,8 @@ class Writer {
   std::string define(std::string_view stem, const Axes& axes, const std::string& formula);
   std::string fresh(std::string_view stem);
 
-  std::string text() const;
+  /// The suffix ends the kernel's name.
+  std::string text(std::string_view suffix = {}) const;
 
   std::map<std::string, Array> fixed, tables;
   std::map<std::string, Supply> supplies;

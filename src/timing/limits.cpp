@@ -37,18 +37,6 @@ double bandwidth(const Harness& harness, std::string_view probe, int streams) {
   return static_cast<double>(a.bytes() + b.bytes()) / seconds;
 }
 
-double scalar_flops(const Harness& harness) {
-  constexpr int terms = 64;
-  constexpr double flops_each = 2 * 13 * terms;
-  const Device device = harness.device();
-  const std::int64_t n = harness.is_interpreted() ? 64
-                         : device.is_host()       ? std::int64_t{device.threads()} << 16
-                                                  : 1 << 24;
-  const Array a = harness.random({n}), b = harness.poisoned({n});
-  const Kernel kernel = harness.probes().kernel("multiply_add").bind({{"seeds", harness.random({terms, 2})}});
-  return flops_each * static_cast<double>(n) / harness.best_seconds([&] { kernel({{"a", a}, {"b", b}}); });
-}
-
 /// Where a device has tensor cores, only a product of matrices reaches its peak.
 double matrix_flops(const Harness& harness) {
   constexpr int n = 32, products = 12;
@@ -67,6 +55,18 @@ double matrix_flops(const Harness& harness) {
 }
 
 }  // namespace
+
+double scalar_flops(const Harness& harness) {
+  constexpr int terms = 64;
+  constexpr double flops_each = 2 * 13 * terms;
+  const Device device = harness.device();
+  const std::int64_t n = harness.is_interpreted() ? 64
+                         : device.is_host()       ? std::int64_t{device.threads()} << 16
+                                                  : 1 << 24;
+  const Array a = harness.random({n}), b = harness.poisoned({n});
+  const Kernel kernel = harness.probes().kernel("multiply_add").bind({{"seeds", harness.random({terms, 2})}});
+  return flops_each * static_cast<double>(n) / harness.best_seconds([&] { kernel({{"a", a}, {"b", b}}); });
+}
 
 Limits measure_limits(const Harness& harness) {
   return {std::max(bandwidth(harness, "copy", 1), bandwidth(harness, "add_eight", 8)),

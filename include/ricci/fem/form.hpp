@@ -82,8 +82,7 @@ struct FormOptions {
   bool atomics = false;
   /// The points of a larger rule go to further launches. With 0, Ricci chooses.
   int points_per_launch = 0;
-  /// Schedules the kernels on cells and facets, as Kernel::with_recipe does.
-  std::string recipe = {};
+  
 };
 
 /// What may change from call to call, in the order of the description. The arrays are borrowed for the call.
@@ -120,6 +119,10 @@ class WeakForm {
 
   /// Sets a task up and compiles it, and runs nothing. A functional's task is Residual.
   void prepare(FormTask task) const;
+  /// With the kernels on cells and facets scheduled as by Kernel::with_recipe. The rest is shared.
+  WeakForm with_recipe(std::string_view recipe) const;
+  /// Tunes those kernels, each within the budget.
+  std::vector<TuneReport> tune(FormTask task, const TuneOptions& options = {}) const;
   /// The task's kernels in the kernel language.
   std::string source(FormTask task) const;
   /// What they become, as by Kernel::emit.
@@ -128,6 +131,7 @@ class WeakForm {
  private:
   class State;
   std::shared_ptr<State> state_;
+  std::string recipe_;
 };
 
 }  // namespace ricci::fem
