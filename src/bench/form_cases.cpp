@@ -29,7 +29,8 @@ fem::TestFactors integrand(Kind kind, const fem::AtPoint& at) {
   for (int i = 0; i < identity.shape()[0]; ++i)
     for (int j = 0; j < identity.shape()[0]; ++j) entries.push_back(entry(i, j));
   const Tensor strain(identity.shape(), entries);
-  return {.gradient = deformation * (at.constants[1] / 2 * trace(strain) * identity + at.constants[0] * strain)};
+  return {.gradient =
+              deformation * (at.constants[1] / 2 * trace(strain) * identity + at.constants[0] * strain)};
 }
 
 /// The dimension of the polynomials of a degree.
@@ -85,16 +86,19 @@ Square flipped(const Square& a) {
 /// What multiplies the test function's gradient, from the gradients of u and du.
 Square flux_of(Kind kind, const Square& gradient, const Square& change) {
   if (kind == Kind::Mass) return {};
-  if (kind == Kind::Elasticity) return square_of([&](int i, int j) { return (change[i][j] + change[j][i]) / 2; });
+  if (kind == Kind::Elasticity)
+    return square_of([&](int i, int j) { return (change[i][j] + change[j][i]) / 2; });
   if (kind != Kind::Hyperelasticity) return change;
   const auto stress = [](const Square& strain) {
     return square_of([&](int i, int j) {
-      return (i == j) * lambda * (strain[0][0] + strain[1][1] + strain[2][2]) + mu * (strain[i][j] + strain[j][i]);
+      return (i == j) * lambda * (strain[0][0] + strain[1][1] + strain[2][2]) +
+             mu * (strain[i][j] + strain[j][i]);
     });
   };
   const Square deformation = square_of([&](int i, int j) { return (i == j) + gradient[i][j]; });
   const Square squared = flipped(deformation) * deformation;
-  const Square first = change * stress(square_of([&](int i, int j) { return (squared[i][j] - (i == j)) / 2; }));
+  const Square first =
+      change * stress(square_of([&](int i, int j) { return (squared[i][j] - (i == j)) / 2; }));
   const Square second = deformation * stress(flipped(deformation) * change);
   return square_of([&](int i, int j) { return first[i][j] + second[i][j]; });
 }
@@ -107,11 +111,13 @@ struct AffineMap {
 AffineMap map_of(const fem::LagrangeMesh& mesh, std::int64_t cell) {
   const int d = mesh.dimension();
   const auto at = [&](int vertex, int axis) {
-    return mesh.coordinates().data<const double>()[mesh.cells().data<const std::int32_t>()[cell * (d + 1) + vertex] * d + axis];
+    return mesh.coordinates()
+        .data<const double>()[mesh.cells().data<const std::int32_t>()[cell * (d + 1) + vertex] * d + axis];
   };
   const Square J = square_of([&](int i, int j) { return i < d && j < d ? at(j + 1, i) - at(0, i) : i == j; });
   const Square minors = square_of([&](int i, int j) {
-    return J[(i + 1) % 3][(j + 1) % 3] * J[(i + 2) % 3][(j + 2) % 3] - J[(i + 1) % 3][(j + 2) % 3] * J[(i + 2) % 3][(j + 1) % 3];
+    return J[(i + 1) % 3][(j + 1) % 3] * J[(i + 2) % 3][(j + 2) % 3] -
+           J[(i + 1) % 3][(j + 2) % 3] * J[(i + 2) % 3][(j + 1) % 3];
   });
   const double determinant = (J * flipped(minors))[0][0];
   return {square_of([&](int i, int j) { return minors[j][i] / determinant; }), std::abs(determinant)};
@@ -141,15 +147,19 @@ fem::FormData FormCase::data() const {
 Cost FormCase::cost(double dofs, double vertices) const {
   const double d = dimension, n = polynomials(dimension, degree), m = polynomials(dimension, degree - 1);
   const double geometry = dimension == 2 ? 12 : 45, to_slopes = 2 * d * m * n;
-  const double mass = 2 * n * n + n, laplace = std::min(2 * to_slopes + 2 * d * d * m, d * (d + 1) * (n * n + n));
+  const double mass = 2 * n * n + n,
+               laplace = std::min(2 * to_slopes + 2 * d * d * m, d * (d + 1) * (n * n + n));
   double flops = kind == Kind::Mass ? mass : kind == Kind::Laplace ? laplace : mass + laplace;
   if (kind == Kind::Elasticity) flops = 2 * d * to_slopes + 4 * d * d * d * m;
   if (!is_linear()) {
     // On the fewest known points, or on a collapsed cube with factorised sums.
-    const double q = published_points(dimension, quadrature_degree()), k = 2 * degree - 1, pointwise = 12 * d * d * d;
+    const double q = published_points(dimension, quadrature_degree()), k = 2 * degree - 1,
+                 pointwise = 12 * d * d * d;
     double factorised = 0;
-    for (int axes = 1; axes <= dimension; ++axes) factorised += 2 * polynomials(dimension + 1 - axes, degree - 1) * std::pow(k, axes);
-    flops = 3 * d * to_slopes + std::min(q * (6 * d * d * m + pointwise), 3 * d * d * factorised + std::pow(k, d) * pointwise);
+    for (int axes = 1; axes <= dimension; ++axes)
+      factorised += 2 * polynomials(dimension + 1 - axes, degree - 1) * std::pow(k, axes);
+    flops = 3 * d * to_slopes +
+            std::min(q * (6 * d * d * m + pointwise), 3 * d * d * factorised + std::pow(k, d) * pointwise);
   }
   return {8 * ((is_linear() ? 2 : 3) * components() * dofs + d * vertices) + 4 * n, geometry + flops};
 }
@@ -160,16 +170,21 @@ std::optional<Cost> FormCase::published_cost(double dofs, double vertices) const
   if (degree > highest_published(dimension)) return std::nullopt;
   const int tables = kind == Kind::Mass ? 1 : kind == Kind::Helmholtz ? dimension + 1 : dimension;
   const bool has_tables = degree > 1 || (kind == Kind::Mass && dimension == 3);
-  const double table_bytes = has_tables * 16 * tables * published_points(dimension, quadrature_degree()) * polynomials(dimension, degree);
+  const double table_bytes = has_tables * 16 * tables * published_points(dimension, quadrature_degree()) *
+                             polynomials(dimension, degree);
   const auto form = static_cast<std::size_t>(kind);
-  return Cost{cost(dofs, vertices).bytes + 8 * components() * dofs + (degree > 1 ? 4 * (dimension + 1) : 0),
-              std::max(dimension == 2 ? triangle_flops[form][degree - 1] : tetrahedron_flops[form][degree - 1], table_bytes * 30 / 29.7)};
+  return Cost{
+      cost(dofs, vertices).bytes + 8 * components() * dofs + (degree > 1 ? 4 * (dimension + 1) : 0),
+      std::max(dimension == 2 ? triangle_flops[form][degree - 1] : tetrahedron_flops[form][degree - 1],
+               table_bytes * 30 / 29.7)};
 }
 
 std::vector<double> FormCase::expected(const fem::LagrangeSpace& space, std::span<const double> u,
-                                       std::span<const double> du, const std::vector<std::int32_t>& dofs) const {
+                                       std::span<const double> du,
+                                       const std::vector<std::int32_t>& dofs) const {
   const auto rule = fem::QuadratureRule::of_degree(shape(), quadrature_degree() + 2);
-  const fem::Matrix values = space.element().values(rule.points), slopes = space.element().gradients(rule.points);
+  const fem::Matrix values = space.element().values(rule.points),
+                    slopes = space.element().gradients(rule.points);
   const int nodes = values.columns, count = components();
   const double mass = kind == Kind::Mass ? 1 : kind == Kind::Helmholtz ? -1 : 0;
   std::vector<bool> is_wanted(space.size());
@@ -204,7 +219,8 @@ std::vector<double> FormCase::expected(const fem::LagrangeSpace& space, std::spa
       for (int c = 0; c < count; ++c) sums[own[i]][c] += local[i][c];
   }
   std::vector<double> result;
-  for (const std::int32_t dof : dofs) result.insert(result.end(), sums[dof].begin(), sums[dof].begin() + count);
+  for (const std::int32_t dof : dofs)
+    result.insert(result.end(), sums[dof].begin(), sums[dof].begin() + count);
   return result;
 }
 

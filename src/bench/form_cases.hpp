@@ -10,14 +10,17 @@ namespace ricci::bench {
 
 struct FormCase {
   enum class Kind : std::uint8_t { Mass, Laplace, Helmholtz, Elasticity, Hyperelasticity };
-  static constexpr std::array<std::string_view, 5> names{"mass", "laplace", "helmholtz", "elasticity", "hyperelasticity"};
+  static constexpr std::array<std::string_view, 5> names{"mass", "laplace", "helmholtz", "elasticity",
+                                                         "hyperelasticity"};
 
   Kind kind = Kind::Mass;
   int dimension = 3;
   int degree = 1;
 
   static int highest_published(int dimension) { return dimension == 2 ? 8 : 6; }
-  fem::CellShape shape() const { return dimension == 2 ? fem::CellShape::Triangle : fem::CellShape::Tetrahedron; }
+  fem::CellShape shape() const {
+    return dimension == 2 ? fem::CellShape::Triangle : fem::CellShape::Tetrahedron;
+  }
   int components() const { return kind >= Kind::Elasticity ? dimension : 1; }
   bool is_linear() const { return kind != Kind::Hyperelasticity; }
   /// Of the integrand of the action.
@@ -32,8 +35,8 @@ struct FormCase {
   std::optional<Cost> published_cost(double dofs, double vertices) const;
 
   /// The action at all components of these dofs, by plain loops and derivatives worked out on paper.
-  std::vector<double> expected(const fem::LagrangeSpace& space, std::span<const double> u, std::span<const double> du,
-                               const std::vector<std::int32_t>& dofs) const;
+  std::vector<double> expected(const fem::LagrangeSpace& space, std::span<const double> u,
+                               std::span<const double> du, const std::vector<std::int32_t>& dofs) const;
 };
 
 }  // namespace ricci::bench

@@ -22,8 +22,8 @@ struct Problem {
   bool atomics = false;
 
   std::string name() const {
-    return fmt::format("{}{}/{}", atomics ? "atomics/" : "", FormCase::names[static_cast<std::size_t>(form.kind)],
-                       name_of(form.shape()));
+    return fmt::format("{}{}/{}", atomics ? "atomics/" : "",
+                       FormCase::names[static_cast<std::size_t>(form.kind)], name_of(form.shape()));
   }
   /// Those with one key share their space.
   std::array<int, 3> key() const { return {form.dimension, form.degree, form.components()}; }
@@ -37,7 +37,8 @@ fem::LagrangeSpace space_for(const timing::Harness& harness, FormCase form) {
   const auto entries = static_cast<std::int64_t>(dofs) * form.components();
   const double bytes = cells_of_brick * form.cost(dofs / cells_of_brick, 1 / cells_of_brick).bytes;
   // The indices count as points, which keeps the meshes of low degree small.
-  const auto bricks = static_cast<double>(harness.count_for(harness.dictates_size() ? entries : 1 << 24, bytes));
+  const auto bricks =
+      static_cast<double>(harness.count_for(harness.dictates_size() ? entries : 1 << 24, bytes));
   const int side = static_cast<int>(std::min(std::ceil(std::pow(bricks, 1.0 / form.dimension)),
                                              std::floor(std::pow(most_bricks, 1.0 / form.dimension))));
   return {fem::box_of(form.shape(), {side, side, side}, fem::Distortion::Vertices), form.degree};
@@ -46,26 +47,35 @@ fem::LagrangeSpace space_for(const timing::Harness& harness, FormCase form) {
 class Case {
  public:
   /// Does all that takes long on the host, but compiling.
-  Case(const timing::Harness& harness, Problem problem, const fem::LagrangeSpace& space, const Selection& selection)
-      : harness_(harness), problem_(problem), space_(space), result_(harness.poisoned({space.size() * problem.form.components()})), du_(harness.random(result_.shape())) {
+  Case(const timing::Harness& harness, Problem problem, const fem::LagrangeSpace& space,
+       const Selection& selection)
+      : harness_(harness),
+        problem_(problem),
+        space_(space),
+        result_(harness.poisoned({space.size() * problem.form.components()})),
+        du_(harness.random(result_.shape())) {
     // With slopes of about 1, no term of the stress hides the others.
     const double spacing = std::pow(static_cast<double>(space.size()), -1.0 / problem.form.dimension);
     if (!problem.form.is_linear()) u_ = harness.random(result_.shape(), {}, spacing / 2);
 
     // One knob is the form's, and not the compiler's.
     std::map<int, fem::WeakForm> by_points;
-    for (const std::string& recipe : selection.recipes.empty() ? std::vector<std::string>{""} : selection.recipes) {
+    for (const std::string& recipe :
+         selection.recipes.empty() ? std::vector<std::string>{""} : selection.recipes) {
       const std::regex knob(R"(\bpoints=(\d{1,6})\b)");
       std::smatch match;
       const int points = std::regex_search(recipe, match, knob) ? std::stoi(match[1]) : 0;
-      const auto form = by_points.try_emplace(points, space.mesh(), problem.form.description(space), harness.device(),
-                                              fem::FormOptions{problem.atomics, points}).first;
+      const auto form = by_points
+                            .try_emplace(points, space.mesh(), problem.form.description(space),
+                                         harness.device(), fem::FormOptions{problem.atomics, points})
+                            .first;
       variants_.push_back(form->second.with_recipe(std::regex_replace(recipe, knob, "")));
     }
 
     const std::int64_t nodes = space.element().size();
     for (const std::int64_t thousandths : {0, 618, 1000}) {
-      const auto* const own = space.dofs().data<const std::int32_t>() + (space.mesh().size() - 1) * thousandths / 1000 * nodes;
+      const auto* const own =
+          space.dofs().data<const std::int32_t>() + (space.mesh().size() - 1) * thousandths / 1000 * nodes;
       sample_.insert(sample_.end(), own, own + nodes);
     }
     expected_ = problem.form.expected(space, u_.to_vector<double>(), du_.to_vector<double>(), sample_);
@@ -89,11 +99,13 @@ class Case {
     const fem::FormData data = problem_.form.data();
     std::vector<Record> records;
     for (std::size_t v = 0; v < variants_.size(); ++v) {
-      Record& record = records.emplace_back(Record{problem_.name(), problem_.form.degree, space_.mesh().size(), result_.size()});
+      Record& record = records.emplace_back(
+          Record{problem_.name(), problem_.form.degree, space_.mesh().size(), result_.size()});
       harness_.poison(result_);
       record.seconds = harness_.seconds([&] { variants_[v].action(u_, du_, result_, data); });
       record.cost = of_mesh(problem_.form.cost(dofs, vertices));
-      if (const auto cost = problem_.form.published_cost(dofs, vertices)) record.published = {of_mesh(*cost), multiply_add_rate};
+      if (const auto cost = problem_.form.published_cost(dofs, vertices))
+        record.published = {of_mesh(*cost), multiply_add_rate};
       record.error = error();
       if (!selection.recipes.empty()) record.recipe = selection.recipes[v];
     }
@@ -107,10 +119,12 @@ class Case {
       kernel examine(in w: f64[N,C], in sample: i32[S], out found: f64[S,C], out total: f64) {
         found[s,c] = w[sample[s],c]
         total = sum(n, c, w[n,c])
-      })").kernel();
+      })")
+                                      .kernel();
     const Results results = examine({{"w", result_.reshape({space_.size(), problem_.form.components()})},
                                      {"sample", Array(harness_.device(), View(sample_))}});
-    return relative_error(results["found"].to_vector<double>(), expected_) + 0 * results["total"].to_vector<double>()[0];
+    return relative_error(results["found"].to_vector<double>(), expected_) +
+           0 * results["total"].to_vector<double>()[0];
   }
 
   const timing::Harness& harness_;
@@ -138,11 +152,13 @@ std::vector<Problem> problems_of(const Selection& selection, bool has_atomics) {
 }
 
 /// Sets all up side by side, and then times one after the other.
-std::vector<Record> run(const timing::Harness& harness, const Selection& selection, const std::vector<Problem>& problems,
-                        const std::filesystem::path& folder, double multiply_add_rate) {
+std::vector<Record> run(const timing::Harness& harness, const Selection& selection,
+                        const std::vector<Problem>& problems, const std::filesystem::path& folder,
+                        double multiply_add_rate) {
   std::map<std::array<int, 3>, std::shared_future<fem::LagrangeSpace>> spaces;
   for (const Problem& problem : problems)
-    spaces.emplace(problem.key(), std::async(std::launch::deferred, space_for, std::cref(harness), problem.form));
+    spaces.emplace(problem.key(),
+                   std::async(std::launch::deferred, space_for, std::cref(harness), problem.form));
   std::vector<std::shared_future<fem::LagrangeSpace>> pending;
   for (const auto& [key, space] : spaces) pending.push_back(space);
   in_parallel(pending.size(), [&](std::size_t s) { pending[s].wait(); });
@@ -171,7 +187,8 @@ std::vector<Job> form_suite(const timing::Harness& harness, const Selection& sel
                             const std::filesystem::path& folder) {
   selection.require_orders(fem::max_lagrange_degree);
   const Device device = harness.device();
-  const std::vector<Problem> problems = problems_of(selection, !device.is_host() || device.target().starts_with("sim"));
+  const std::vector<Problem> problems =
+      problems_of(selection, !device.is_host() || device.target().starts_with("sim"));
   if (problems.empty()) return {};
   if (!folder.empty()) std::filesystem::create_directories(folder);
   const double multiply_add_rate = timing::scalar_flops(harness);
@@ -179,10 +196,13 @@ std::vector<Job> form_suite(const timing::Harness& harness, const Selection& sel
   // As many go together as half of the memory holds. With its copies and indices, a case takes several times
   // its compulsory bytes.
   const std::int64_t bytes_of_case = 20 * device.cache_bytes();
-  const auto together = std::clamp<std::int64_t>(device.memory_bytes() / 2 / std::max<std::int64_t>(bytes_of_case, 1) / 5 * 5, 5, device.is_host() ? 10 : 40);
+  const auto together =
+      std::clamp<std::int64_t>(device.memory_bytes() / 2 / std::max<std::int64_t>(bytes_of_case, 1) / 5 * 5,
+                               5, device.is_host() ? 10 : 40);
   std::vector<Job> jobs;
   for (std::int64_t first = 0; first < std::ssize(problems); first += together) {
-    const std::vector<Problem> some(problems.begin() + first, problems.begin() + std::min(first + together, std::ssize(problems)));
+    const std::vector<Problem> some(problems.begin() + first,
+                                    problems.begin() + std::min(first + together, std::ssize(problems)));
     jobs.emplace_back([=, &harness] { return run(harness, selection, some, folder, multiply_add_rate); });
   }
   return jobs;

@@ -35,6 +35,17 @@ struct Record {
   std::optional<std::string> recipe;
   std::string method;  ///< where the user has chosen one
 
+  /// A published roofline, which has a rate of arithmetic of its own.
+  struct Published {
+    Cost cost;
+    double flops_per_second = 0;
+
+    double seconds(const Limits& limits) const {
+      return cost.seconds({limits.bytes_per_second, flops_per_second});
+    }
+  };
+  std::optional<Published> published;
+
   /// False for NaN too.
   bool is_correct() const { return error <= tolerance; }
 };

@@ -37,11 +37,16 @@ std::string Table::padded(std::string_view name) const { return fmt::format("{:<
 void Table::add(const Record& record) {
   const std::string method = record.method.empty() ? "" : record.method + " ";
   const auto share = [&](const Cost& cost) { return cost.seconds(limits_) / record.seconds; };
+  std::string remark = record.recipe ? method + *record.recipe : record.note;
+  if (record.published)
+    remark = fmt::format("{:.2e} elements/s, {:>4} of published bound  {}",
+                         static_cast<double>(record.elements) / record.seconds,
+                         percent(record.published->seconds(limits_) / record.seconds), remark);
   fmt::print(out_, row_format, padded(record.name), record.order, record.elements,
              fmt::format("{:.2f}", record.seconds * 1e6),
              fmt::format("{:.3f}", static_cast<double>(record.points) / record.seconds / 1e9),
              percent(share(record.cost)), record.stored_cost ? percent(share(*record.stored_cost)) : "",
-             fmt::format("{:.0e}", record.error), record.recipe ? method + *record.recipe : record.note);
+             fmt::format("{:.0e}", record.error), remark);
   std::fflush(out_);
 
   const std::string name = record.name.substr(0, record.name.find('/'));

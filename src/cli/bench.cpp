@@ -6,6 +6,7 @@
 #include "bench/ceed_suite.hpp"
 #include "bench/dg_suite.hpp"
 #include "bench/einsum_suite.hpp"
+#include "bench/form_suite.hpp"
 #include "bench/shape_suite.hpp"
 #include "bench/solver_suite.hpp"
 #include "bench/table.hpp"
@@ -46,6 +47,10 @@ nlohmann::ordered_json to_json(const bench::Record& record, Device device, const
                                 {"peak_bytes_per_second", limits.bytes_per_second},
                                 {"peak_flops_per_second", limits.flops_per_second}};
   if (record.stored_cost) fields["stored_bound_seconds"] = record.stored_cost->seconds(limits);
+  if (record.published) {
+    fields["elements_per_second"] = static_cast<double>(record.elements) / record.seconds;
+    fields["published_bound_seconds"] = record.published->seconds(limits);
+  }
   if (record.unscaled_error) fields["unscaled_error"] = *record.unscaled_error;
   if (record.memory_bytes) fields["memory_bytes"] = *record.memory_bytes;
   if (!record.note.empty()) fields["note"] = record.note;
@@ -56,11 +61,12 @@ nlohmann::ordered_json to_json(const bench::Record& record, Device device, const
 void run_suite(BenchSettings settings) {
   const bool is_ax = settings.suite == "ax", is_dg = settings.suite == "dg",
              is_solvers = settings.suite == "solvers", is_ceed = settings.suite == "ceed",
-             is_shapes = settings.suite == "shapes";
-  if (!is_ax && !is_dg && !is_solvers && !is_ceed && !is_shapes && settings.suite != "einsum")
-    fail("there is no suite {}; there are ax, ceed, dg, einsum, shapes and solvers", settings.suite);
+             is_shapes = settings.suite == "shapes", is_forms = settings.suite == "forms";
+  if (!is_ax && !is_dg && !is_solvers && !is_ceed && !is_shapes && !is_forms && settings.suite != "einsum")
+    fail("there is no suite {}; there are ax, ceed, dg, einsum, forms, shapes and solvers", settings.suite);
   if (!is_shapes && !settings.methods.empty()) fail("only the suite shapes takes --method");
-  if (!is_solvers && !settings.folder.empty()) fail("only the suite solvers takes --save");
+  if (!is_solvers && !is_forms && !settings.folder.empty())
+    fail("only the suites forms and solvers take --save");
   if (settings.points < 0) fail("--points must be positive, not {}", settings.points);
   if (!is_ax && !settings.mesh.empty()) fail("only the suite ax takes --mesh");
   if (settings.budget <= 0) fail("--budget must be positive, not {}", settings.budget);
@@ -75,12 +81,13 @@ void run_suite(BenchSettings settings) {
                     : is_dg      ? bench::dg_suite(harness, settings.selection)
                     : is_ceed    ? bench::ceed_suite(harness, settings.selection)
                     : is_shapes  ? bench::shape_suite(harness, settings.selection, settings.methods)
+                    : is_forms   ? bench::form_suite(harness, settings.selection, settings.folder)
                     : is_solvers ? bench::solver_suite(harness, settings.selection, settings.folder)
                                  : bench::einsum_suite(harness, settings.selection);
   const Limits limits = timing::measure_limits(harness);
 
   // Beside JSON, the table shows progress.
-  bench::Table table(settings.json ? stderr : stdout, device, limits, is_shapes ? 43 : 18);
+  bench::Table table(settings.json ? stderr : stdout, device, limits, is_shapes ? 43 : is_forms ? 35 : 18);
   auto records = nlohmann::ordered_json::array();
   int wrong = 0;
   for (const bench::Job& job : jobs) {
@@ -102,9 +109,10 @@ Command bench_command() {
   return {
       "bench",
       "Time a suite of kernels against the bounds of the device",
-      {{"SUITE", "ax, ceed, dg, einsum, shapes or solvers", &settings->suite, true},
+      {{"SUITE", "ax, ceed, dg, einsum, forms, shapes or solvers", &settings->suite, true},
        {"--mesh", mesh_help, &settings->mesh},
-       {"--save", "A folder for the arrays and the source of each solver", &settings->folder},
+       {"--save", "A folder for the arrays and the source of each solver, or the source of each form",
+        &settings->folder},
        {"--order", "A polynomial order or degree, or a count of modes; may be repeated",
         &settings->selection.orders},
        {"--case", "Only cases whose name contains this; may be repeated", &settings->selection.patterns},

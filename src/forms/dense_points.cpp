@@ -31,17 +31,20 @@ std::vector<Matrix> tables_of(const Testing& testing, const Matrix& points) {
 /// Defines result[rows, kept] = sum(summed, table[table_axes] * operand[rows, operand_axes]).
 std::string contract(Writer& out, std::string_view stem, const Axes& kept, const Axes& summed,
                      const std::string& table, const std::string& operand) {
-  return out.define(stem, kept, fmt::format("sum({}, {} * {})", fmt::join(indices_of(summed), ", "), table, operand));
+  return out.define(stem, kept,
+                    fmt::format("sum({}, {} * {})", fmt::join(indices_of(summed), ", "), table, operand));
 }
 
 std::vector<Samples> each_of(const std::string& name, std::size_t count) {
   std::vector<Samples> samples;
-  for (std::size_t a = 0; a < count; ++a) samples.push_back({name, count > 1 ? Words{std::to_string(a)} : Words{}});
+  for (std::size_t a = 0; a < count; ++a)
+    samples.push_back({name, count > 1 ? Words{std::to_string(a)} : Words{}});
   return samples;
 }
 
 /// From [rows, nodes] to [rows, tables, points].
-std::string spread(Writer& out, const std::vector<Matrix>& tables, const Axes& rows, const std::string& dofs) {
+std::string spread(Writer& out, const std::vector<Matrix>& tables, const Axes& rows,
+                   const std::string& dofs) {
   const Axes points = axis_unless_single("a", std::ssize(tables)) + Axes{{"q", tables[0].rows}};
   const Axes nodes{{"i", tables[0].columns}};
   return contract(out, "g", rows + points, nodes, out.table("B", cleaned(stacked(tables)), points + nodes),
@@ -49,7 +52,8 @@ std::string spread(Writer& out, const std::vector<Matrix>& tables, const Axes& r
 }
 
 /// The transpose of spread().
-std::string collect(Writer& out, const std::vector<Matrix>& tables, const Axes& rows, const std::string& factors) {
+std::string collect(Writer& out, const std::vector<Matrix>& tables, const Axes& rows,
+                    const std::string& factors) {
   const Axes points = axis_unless_single("a", std::ssize(tables)) + Axes{{"q", tables[0].rows}};
   const Axes nodes{{"i", tables[0].columns}};
   return contract(out, "r", rows + nodes, points, out.table("B", cleaned(stacked(tables)), points + nodes),
@@ -74,7 +78,8 @@ class DensePoints final : public Points {
   std::string integrate(Writer& out, const Testing& testing, const Axes& rows,
                         const std::string& factors) const override {
     const auto is_slope = [](const Term& term) { return term.derivative > 0 && !term.second; };
-    const auto lower = std::ranges::all_of(testing.terms, is_slope) ? element_of_slopes(testing.element) : std::nullopt;
+    const auto lower =
+        std::ranges::all_of(testing.terms, is_slope) ? element_of_slopes(testing.element) : std::nullopt;
     if (lower) {
       const std::string slopes = collect(out, {scaled(lower->values(rule_.points), rule_.weights)},
                                          rows + slope_axis(testing.terms.size()), factors);
@@ -86,7 +91,9 @@ class DensePoints final : public Points {
   }
 
  private:
-  static Axes slope_axis(std::size_t count) { return axis_unless_single("a", static_cast<std::int64_t>(count)); }
+  static Axes slope_axis(std::size_t count) {
+    return axis_unless_single("a", static_cast<std::int64_t>(count));
+  }
 
   /// The element that holds a simplex's slopes, if the way through its nodes is clearly the shorter.
   std::optional<LagrangeElement> element_of_slopes(const LagrangeElement& element) const {
@@ -144,13 +151,16 @@ Matrix span_of(std::vector<Matrix> tables, std::span<const double> factors) {
 
 }  // namespace
 
-std::unique_ptr<Points> dense_points(const QuadratureRule& rule) { return std::make_unique<DensePoints>(rule); }
+std::unique_ptr<Points> dense_points(const QuadratureRule& rule) {
+  return std::make_unique<DensePoints>(rule);
+}
 
 std::unique_ptr<Points> single_point(const QuadratureRule& rule) {
   return std::make_unique<MadeUpPoints>(rule.points, std::nullopt, Matrix{1, rule.size(), rule.weights});
 }
 
-// With W = R S, the sums are (R T)' (S B). A projection onto the span of either factor leaves them as they are.
+// With W = R S, the sums are (R T)' (S B). A projection onto the span of either factor leaves them as they
+// are.
 std::unique_ptr<Points> fewest_points(const QuadratureRule& rule, const std::vector<Sampling>& samplings,
                                       const Testing& testing) {
   std::vector<double> roots, signed_roots;
@@ -159,12 +169,15 @@ std::unique_ptr<Points> fewest_points(const QuadratureRule& rule, const std::vec
   std::vector<Matrix> sampled;
   for (const Sampling& sampling : samplings)
     for (Matrix& table : tables_of(sampling, rule.points)) sampled.push_back(std::move(table));
-  const Matrix of_samples = span_of(sampled, roots), of_tests = span_of(tables_of(testing, rule.points), signed_roots);
+  const Matrix of_samples = span_of(sampled, roots),
+               of_tests = span_of(tables_of(testing, rule.points), signed_roots);
   const Matrix& basis = of_tests.rows < of_samples.rows ? of_tests : of_samples;
 
-  const int dofs = sampled[0].columns, tested = testing.element.size() * static_cast<int>(testing.terms.size());
+  const int dofs = sampled[0].columns,
+            tested = testing.element.size() * static_cast<int>(testing.terms.size());
   if (sampled.size() == 1 && dofs * tested <= basis.rows * (dofs + tested))
-    return std::make_unique<MadeUpPoints>(rule.points, std::nullopt, transposed(scaled(sampled[0], rule.weights)));
+    return std::make_unique<MadeUpPoints>(rule.points, std::nullopt,
+                                          transposed(scaled(sampled[0], rule.weights)));
   if (basis.rows == 0) return dense_points(rule);
   return std::make_unique<MadeUpPoints>(rule.points, with_scaled_columns(basis, roots),
                                         with_scaled_columns(basis, signed_roots));

@@ -19,7 +19,8 @@ Entities::Entities(const fem::LagrangeMesh& mesh, const fem::Integral& integral,
       add(side, 0);
   } else if (integral.over == fem::Over::InteriorFacets) {
     sides_ = 2;
-    for (const auto& [both, orientation] : labels.empty() ? mesh.interior_facets() : mesh.interior_facets(labels)) {
+    for (const auto& [both, orientation] :
+         labels.empty() ? mesh.interior_facets() : mesh.interior_facets(labels)) {
       add(both[0], 0);
       add(both[1], orientation);
     }
@@ -76,7 +77,8 @@ std::vector<int> Entities::turned_nodes(const fem::LagrangeElement& element, std
   std::vector<fem::Point> others;
   for (int corner = 0; corner < std::ssize(corners); ++corner)
     if (std::ranges::count(on_facet, corner) == 0) others.push_back(corners[corner]);
-  ends.push_back(std::ranges::min(others, {}, [&](const fem::Point& corner) { return distance(corner, ends[0]); }));
+  ends.push_back(
+      std::ranges::min(others, {}, [&](const fem::Point& corner) { return distance(corner, ends[0]); }));
 
   std::vector<fem::Point> nodes(element.size());
   for (int node = 0; node < element.size(); ++node)
@@ -85,7 +87,8 @@ std::vector<int> Entities::turned_nodes(const fem::LagrangeElement& element, std
     fem::Point place = ends[0];
     for (int axis = 0; axis < dimension; ++axis)
       for (int k = 0; k < dimension; ++k) place[k] += nodes[node][axis] * (ends[axis + 1][k] - ends[0][k]);
-    const auto nearest = std::ranges::min_element(nodes, {}, [&](const fem::Point& at) { return distance(at, place); });
+    const auto nearest =
+        std::ranges::min_element(nodes, {}, [&](const fem::Point& at) { return distance(at, place); });
     if (distance(*nearest, place) > 1e-13 && element.degree() > 0)
       fail("integrals over facets need elements whose nodes have all the symmetries of the cell");
     node = static_cast<int>(nearest - nodes.begin());
@@ -107,7 +110,8 @@ Array Entities::dofs(const fem::LagrangeElement& element, const Array& of_cells,
 #pragma omp parallel for
   for (std::int64_t side = 0; side < std::ssize(cells_); ++side) {
     const std::vector<int>& order = orders[turns_.empty() ? 0 : turns_[side]];
-    for (std::int64_t node = 0; node < nodes; ++node) to[side * nodes + node] = from[cells_[side] * nodes + order[node]];
+    for (std::int64_t node = 0; node < nodes; ++node)
+      to[side * nodes + node] = from[cells_[side] * nodes + order[node]];
   }
   return result;
 }

@@ -19,7 +19,8 @@ bool are_alike(const Field& a, const Field& b) {
   const Array &own = a.space.dofs(), &other = b.space.dofs();
   return a.components == b.components && a.space.size() == b.space.size() &&
          a.space.element() == b.space.element() &&
-         std::equal(own.data<const std::int32_t>(), own.data<const std::int32_t>() + own.size(), other.data<const std::int32_t>());
+         std::equal(own.data<const std::int32_t>(), own.data<const std::int32_t>() + own.size(),
+                    other.data<const std::int32_t>());
 }
 
 void check(const LagrangeMesh& mesh, const FormDescription& form, const FormOptions& options) {
@@ -31,7 +32,8 @@ void check(const LagrangeMesh& mesh, const FormDescription& form, const FormOpti
   };
   if (form.test) check_field(*form.test, "the test function");
   if (form.unknown) check_field(*form.unknown, "the unknown");
-  for (int k = 0; const Field& field : form.coefficients) check_field(field, fmt::format("coefficient {}", k++));
+  for (int k = 0; const Field& field : form.coefficients)
+    check_field(field, fmt::format("coefficient {}", k++));
   if (form.constants < 0) fail("a form cannot have {} constants", form.constants);
   if (options.points_per_launch < 0) fail("points_per_launch cannot be {}", options.points_per_launch);
   for (const Integral& integral : form.integrals)
@@ -41,7 +43,8 @@ void check(const LagrangeMesh& mesh, const FormDescription& form, const FormOpti
     fail("Dirichlet entries need a test function, and an unknown of the same field if there is one");
   const std::int64_t size = form.test->space.size() * form.test->components;
   for (const std::int64_t entry : form.dirichlet)
-    if (entry < 0 || entry >= size) fail("the Dirichlet entry {} is not among the {} of a vector", entry, size);
+    if (entry < 0 || entry >= size)
+      fail("the Dirichlet entry {} is not among the {} of a vector", entry, size);
 }
 
 /// The mesh's points by the dofs of a space with its element, which saves kernels an array of indices. None
@@ -51,7 +54,9 @@ std::optional<Array> coordinates_by(const LagrangeSpace& space) {
   if (space.element() != mesh.element() || space.size() > mesh.coordinates().shape()[0]) return std::nullopt;
   const std::int64_t dimension = mesh.dimension();
   const Array result = Array::zeros(Device::host(), Type::F64, {space.size(), dimension});
-  const auto *const dofs = space.dofs().data<const std::int32_t>(), *const points = mesh.cells().data<const std::int32_t>();
+  const auto *const dofs = space.dofs().data<const std::int32_t>(), *const points =
+                                                                        mesh.cells()
+                                                                            .data<const std::int32_t>();
   std::vector<std::int32_t> point_of(space.size(), -1);
   for (std::int64_t place = 0, count = space.dofs().size(); place < count; ++place) {
     std::int32_t& point = point_of[dofs[place]];
@@ -83,6 +88,14 @@ std::vector<Argument> arguments_of(const std::map<std::string, Array>& arrays) {
   return arguments;
 }
 
+std::vector<Argument> without_blanks(std::vector<Argument> arguments) {
+  std::erase_if(arguments, [](const Argument& argument) {
+    const auto* array = std::get_if<View>(&argument.value);
+    return array != nullptr && array->data() == nullptr;
+  });
+  return arguments;
+}
+
 Shape shape_of(const FieldData& field) {
   return field.components > 1 ? Shape{field.size, field.components} : Shape{field.size};
 }
@@ -110,7 +123,8 @@ class WeakForm::State {
     return launches_[{task, recipe}] = std::move(launches);
   }
 
-  void run(const Launches& launches, const View& u, const View& du, const View& result, const FormData& data, OnStream stream) {
+  void run(const Launches& launches, const View& u, const View& du, const View& result, const FormData& data,
+           OnStream stream) {
     if (!test_) fail("a form without a test function has only a value");
     execute(launches, u, du, checked(result, *test_, "the result"), data, stream);
   }
@@ -126,7 +140,8 @@ class WeakForm::State {
   std::vector<Argument> trial_arguments(const Launch& launch) const {
     const auto blank = [&](const Shape& shape) { return View(nullptr, Type::F64, shape).on(device); };
     Call call{.result = blank(test_ ? shape_of(*test_) : Shape{1})};
-    for (const std::optional<FieldData>& field : fields_) call.vectors.push_back(field ? blank(shape_of(*field)) : View());
+    for (const std::optional<FieldData>& field : fields_)
+      call.vectors.push_back(field ? blank(shape_of(*field)) : View());
     call.vectors[forms::Coordinates] = coordinates_;
     const std::vector<double> constants(form.constants, 1.0);
     call.constants = constants;
@@ -162,14 +177,16 @@ class WeakForm::State {
     Launches launches;
     const auto add = [&](const Writer& writer) {
       const std::string text = writer.text(std::to_string(launches.size()));
-      launches.push_back({text, compile(text, "<weak form>").kernel().bind(arguments_of(writer.fixed)), writer.supplies});
+      launches.push_back(
+          {text, compile(text, "<weak form>").kernel().bind(arguments_of(writer.fixed)), writer.supplies});
     };
     const bool has_dirichlet = !form.dirichlet.empty();
     if (has_dirichlet && task == FormTask::Action) add(masking());
 
     bool is_started = false;
     for (const auto& integral : integrals_) {
-      const forms::IntegralKernels kernels = kernels_of(*integral, {fields_, test_, task, options_, device}, !is_started);
+      const forms::IntegralKernels kernels =
+          kernels_of(*integral, {fields_, test_, task, options_, device}, !is_started);
       if (kernels.launches.empty()) continue;
       if (!std::exchange(is_started, true) && !kernels.overwrites) add(clearing());
       // Launches that differ only in their tables share their indices.
@@ -217,9 +234,12 @@ class WeakForm::State {
 
   Writer holding(FormTask task) const {
     Writer out = with_dirichlet("hold");
-    if (task == FormTask::Action) out.parameter("in", "du", "f64[N]", {Supply::Kind::Field, forms::Direction, true});
+    if (task == FormTask::Action)
+      out.parameter("in", "du", "f64[N]", {Supply::Kind::Field, forms::Direction, true});
     out.parameter("inout", "w", "f64[N]", {Supply::Kind::Result, 0, true});
-    out.line(fmt::format("w[held[h]] = {}", task == FormTask::Action ? "du[held[h]]" : task == FormTask::Diagonal ? "1" : "0"));
+    out.line(fmt::format("w[held[h]] = {}", task == FormTask::Action     ? "du[held[h]]"
+                                            : task == FormTask::Diagonal ? "1"
+                                                                         : "0"));
     return out;
   }
 
@@ -227,9 +247,11 @@ class WeakForm::State {
     const Shape shape = shape_of(field);
     if (vector.type() != Type::F64 || (vector.shape() != Shape{field.size, field.components} &&
                                        vector.shape() != Shape{field.size * field.components}))
-      fail("{} must be f64{}, not {}{}", name, to_string(shape), name_of(vector.type()), to_string(vector.shape()));
+      fail("{} must be f64{}, not {}{}", name, to_string(shape), name_of(vector.type()),
+           to_string(vector.shape()));
     if (!vector.is_packed()) fail("{} must be packed", name);
-    if (vector.has_device() ? vector.device() != device && !(vector.device().is_host() && device.is_host()) : !device.is_host())
+    if (vector.has_device() ? vector.device() != device && !(vector.device().is_host() && device.is_host())
+                            : !device.is_host())
       fail("{} is on {}, but the form is on {}", name, vector.device().target(), device.target());
     return vector.reshape(shape).on(device);
   }
@@ -243,8 +265,12 @@ class WeakForm::State {
       } else if (supply.kind == Count) {
         arguments.emplace_back(name, supply.number);
       } else {
-        const bool is_masked = supply.number == forms::Direction && !supply.is_flat && !form.dirichlet.empty();
-        const View& vector = supply.kind == Result ? call.result : supply.kind == Own ? supply.own : is_masked ? masked_ : call.vectors[supply.number];
+        const bool is_masked =
+            supply.number == forms::Direction && !supply.is_flat && !form.dirichlet.empty();
+        const View& vector = supply.kind == Result ? call.result
+                             : supply.kind == Own  ? supply.own
+                             : is_masked           ? masked_
+                                                   : call.vectors[supply.number];
         arguments.emplace_back(name, supply.is_flat ? vector.reshape({vector.size()}) : vector);
       }
     }
@@ -252,10 +278,11 @@ class WeakForm::State {
   }
 
   /// All is checked before anything is written.
-  void execute(const Launches& launches, const View& u, const View& du, const View& result, const FormData& data, OnStream stream) const {
+  void execute(const Launches& launches, const View& u, const View& du, const View& result,
+               const FormData& data, OnStream stream) const {
     if (data.coefficients.size() != form.coefficients.size() || std::ssize(data.constants) != form.constants)
-      fail("the form has {} coefficients and {} constants, but the call gives {} and {}", form.coefficients.size(),
-           form.constants, data.coefficients.size(), data.constants.size());
+      fail("the form has {} coefficients and {} constants, but the call gives {} and {}",
+           form.coefficients.size(), form.constants, data.coefficients.size(), data.constants.size());
     Call call{{coordinates_, u, du}, data.constants, result};
     call.vectors.insert(call.vectors.end(), data.coefficients.begin(), data.coefficients.end());
     for (const Launch& launch : launches)
@@ -290,7 +317,8 @@ void WeakForm::residual(const View& u, const View& r, const FormData& data, OnSt
   state_->run(state_->launches(FormTask::Residual, recipe_), u, {}, r, data, stream);
 }
 
-void WeakForm::action(const View& u, const View& du, const View& w, const FormData& data, OnStream stream) const {
+void WeakForm::action(const View& u, const View& du, const View& w, const FormData& data,
+                      OnStream stream) const {
   state_->run(state_->launches(FormTask::Action, recipe_), u, du, w, data, stream);
 }
 
@@ -303,7 +331,8 @@ double WeakForm::value(const View& u, const FormData& data, OnStream stream) con
 }
 
 void WeakForm::prepare(FormTask task) const {
-  for (const Launch& launch : state_->launches(task, recipe_)) launch.kernel.prepare(state_->trial_arguments(launch), device());
+  for (const Launch& launch : state_->launches(task, recipe_))
+    launch.kernel.prepare(without_blanks(state_->trial_arguments(launch)), device());
 }
 
 WeakForm WeakForm::with_recipe(std::string_view recipe) const {
@@ -329,7 +358,7 @@ std::string WeakForm::source(FormTask task) const {
 std::string WeakForm::emit(FormTask task, std::string_view target, Stage stage) const {
   std::string text;
   for (const Launch& launch : state_->launches(task, recipe_))
-    text += launch.kernel.emit(state_->trial_arguments(launch), target, stage);
+    text += launch.kernel.emit(without_blanks(state_->trial_arguments(launch)), target, stage);
   return text;
 }
 

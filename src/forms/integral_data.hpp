@@ -23,7 +23,8 @@ FieldData data_of(const fem::Field& field, std::string name);
 
 class IntegralData {
  public:
-  IntegralData(const fem::LagrangeMesh& mesh, const fem::FormDescription& form, const fem::Integral& integral);
+  IntegralData(const fem::LagrangeMesh& mesh, const fem::FormDescription& form,
+               const fem::Integral& integral);
 
   /// As Entities::dofs gives them, made on first use.
   const Array& dofs_of(const FieldData& field);

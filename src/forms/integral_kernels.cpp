@@ -16,7 +16,8 @@ using fem::FormTask;
 constexpr int most_points = 256;
 
 fem::LagrangeElement tested_element(const Request& request) {
-  return request.test ? request.test->element : fem::LagrangeElement(request.fields[Coordinates]->element.shape(), 0);
+  return request.test ? request.test->element
+                      : fem::LagrangeElement(request.fields[Coordinates]->element.shape(), 0);
 }
 
 LocalAxes local_axes(const IntegralData& integral, const FieldData& field) {
@@ -41,7 +42,9 @@ Words operator+(Words first, const Words& second) {
   return first;
 }
 
-std::string sum_of(const Words& terms) { return terms.empty() ? "0.0" : fmt::format("{}", fmt::join(terms, " + ")); }
+std::string sum_of(const Words& terms) {
+  return terms.empty() ? "0.0" : fmt::format("{}", fmt::join(terms, " + "));
+}
 std::string list_of(const Words& entries) { return nested({std::ssize(entries)}, entries); }
 
 class KernelText {
@@ -84,7 +87,8 @@ class KernelText {
     out_.parameter("in", data.name, type, {Supply::Kind::Field, number});
     const std::string dof = entry(out_.indices(data.name + "_dofs", integral_.dofs_of(data), "E"),
                                   Axes{{"e"}} + axes.sides + axes.nodes);
-    return out_.define(data.name + "_", axes.rows() + axes.nodes, entry(data.name, Axes{{dof}} + axes.components));
+    return out_.define(data.name + "_", axes.rows() + axes.nodes,
+                       entry(data.name, Axes{{dof}} + axes.components));
   }
 
   std::string cellwise_sum(const Symbol& symbol, int number) {
@@ -98,7 +102,8 @@ class KernelText {
       Words node(axes.nodes.size());
       for (std::int64_t axis = std::ssize(node), rest = place; axis-- > 0; rest /= axes.nodes[axis].extent)
         node[axis] = std::to_string(rest % axes.nodes[axis].extent);
-      terms.push_back(fmt::format("{} * {}", weight, entry(dofs, row_of(axes, symbol.side, symbol.component) + node)));
+      terms.push_back(
+          fmt::format("{} * {}", weight, entry(dofs, row_of(axes, symbol.side, symbol.component) + node)));
     }
     return sum_of(terms);
   }
@@ -107,7 +112,8 @@ class KernelText {
   std::string spell(const Symbol& symbol, int number, const Sampled& sampled, const Axes& point) {
     if (symbol.kind == Symbol::Kind::Cellwise) return cellwise_sum(symbol, number);
     if (symbol.kind == Symbol::Kind::Constant)
-      return out_.parameter("in", fmt::format("constant{}", symbol.component), "f64", {Supply::Kind::Constant, symbol.component});
+      return out_.parameter("in", fmt::format("constant{}", symbol.component), "f64",
+                            {Supply::Kind::Constant, symbol.component});
     const Samples& samples = sampled.at({number, symbol.derivative});
     return entry(samples.name, row_of(local_axes(integral_, field(number)), symbol.side, symbol.component) +
                                    samples.subscript + indices_of(point));
@@ -157,13 +163,15 @@ class KernelText {
     Sampled sampled;
     for (const auto& [number, sampling] : samplings) {
       const Axes rows = local_axes(integral_, field(number)).rows();
-      for (std::size_t a = 0; const Samples& samples : points->evaluate(out_, sampling, rows, gathered(number)))
+      for (std::size_t a = 0;
+           const Samples& samples : points->evaluate(out_, sampling, rows, gathered(number)))
         sampled[{number, sampling.derivatives[a++]}] = samples;
     }
     const Axes rows = axes_.rows() + axis_unless_single("a", std::ssize(testing.terms));
     const std::string factors = write_factors(stage, testing.terms, sampled, points->axes(), shape_of(rows));
     const std::string call = fmt::format("{}({})", factors, fmt::join(indices_of(points->axes()), ", "));
-    return points->integrate(out_, testing, axes_.rows(), out_.define("f", rows + points->axes(), entry(call, rows)));
+    return points->integrate(out_, testing, axes_.rows(),
+                             out_.define("f", rows + points->axes(), entry(call, rows)));
   }
 
   /// The integrand as a function of the unknown's symbols, if the task differentiates by them.
@@ -173,7 +181,8 @@ class KernelText {
   };
 
   /// What is the same at all points is written at once, outside the function.
-  Body body_of(const Stage& stage, const std::vector<Lazy>& values, const Sampled& sampled, const Axes& point) {
+  Body body_of(const Stage& stage, const std::vector<Lazy>& values, const Sampled& sampled,
+               const Axes& point) {
     Body body;
     for (const Integrand::Node* node : integrand_.needed_by(values)) {
       const bool moves = request_.task != FormTask::Residual && !node->dependence.moves.empty();
@@ -192,7 +201,8 @@ class KernelText {
         if (moves) {
           body.unknowns.push_back(std::exchange(value, fmt::format("unknowns[{}]", body.symbols.size())));
           body.symbols.push_back(node->symbol);
-          if (request_.task == FormTask::Action) body.directions.push_back(spell(symbol, Direction, sampled, point));
+          if (request_.task == FormTask::Action)
+            body.directions.push_back(spell(symbol, Direction, sampled, point));
         }
         line = fmt::format("{} = {}", name_of(node->value), value);
       }
@@ -208,7 +218,8 @@ class KernelText {
     Words names;
     std::map<const Output*, std::size_t> places;
     for (const Piece& piece : stage.pieces)
-      if (places.emplace(piece.output, values.size()).second) names.push_back(name_of(values.emplace_back(piece.output->value)));
+      if (places.emplace(piece.output, values.size()).second)
+        names.push_back(name_of(values.emplace_back(piece.output->value)));
     const Body body = body_of(stage, values, sampled, point);
 
     std::string function = out_.fresh("factors");
@@ -219,7 +230,8 @@ class KernelText {
     out_.line((is_tangent ? "return " : "all = ") + list_of(names));
     if (is_tangent) out_.close();
     const auto differentiate = [&](const std::string& name, const Words& directions) {
-      out_.line(fmt::format("{} = tangent(integrand, {}, {})", name, list_of(body.unknowns), list_of(directions)));
+      out_.line(
+          fmt::format("{} = tangent(integrand, {}, {})", name, list_of(body.unknowns), list_of(directions)));
     };
     if (request_.task == FormTask::Action) differentiate("all", body.directions);
 
@@ -232,7 +244,8 @@ class KernelText {
         for (const int symbol : body.symbols) unit.emplace_back(symbol == piece.direction ? "1" : "0");
         differentiate(source, unit);
       }
-      const std::size_t row = piece.output->side * (request_.test ? request_.test->components : 1) + piece.output->component;
+      const std::size_t row =
+          piece.output->side * (request_.test ? request_.test->components : 1) + piece.output->component;
       sums[row * terms.size() + (std::ranges::find(terms, piece.term) - terms.begin())].push_back(
           fmt::format("{}[{}]", source, places.at(piece.output)));
     }
@@ -261,7 +274,8 @@ std::vector<fem::QuadratureRule> parts_of(const fem::QuadratureRule& rule, int m
   std::vector<fem::QuadratureRule> parts;
   for (int first = 0; first < rule.size(); first += each) {
     const int count = std::min(each, rule.size() - first);
-    parts.push_back({rows_of(rule.points, first, count), {&rule.weights[first], &rule.weights[first] + count}});
+    parts.push_back(
+        {rows_of(rule.points, first, count), {&rule.weights[first], &rule.weights[first] + count}});
   }
   return parts;
 }
@@ -284,10 +298,12 @@ IntegralKernels kernels_of(IntegralData& integral, const Request& request, bool 
 
   const int most = request.options.points_per_launch;
   const bool splits = stages.back().kind == Stage::Kind::General && !integral.is_factorised;
-  for (const fem::QuadratureRule& part : splits ? parts_of(integral.rule, most > 0 ? most : most_points) : std::vector{integral.rule}) {
+  for (const fem::QuadratureRule& part :
+       splits ? parts_of(integral.rule, most > 0 ? most : most_points) : std::vector{integral.rule}) {
     const bool starts = kernels.launches.empty();
-    kernels.launches.push_back(KernelText(integral, request, std::span(stages).last(starts ? stages.size() : 1), part)
-                                   .finish(starts, kernels.overwrites));
+    kernels.launches.push_back(
+        KernelText(integral, request, std::span(stages).last(starts ? stages.size() : 1), part)
+            .finish(starts, kernels.overwrites));
   }
   kernels.finish = integral.scatter->finish(kernels.overwrites);
   return kernels;

@@ -76,7 +76,8 @@ Integrand::Integrand(const fem::LagrangeMesh& mesh, const fem::FormDescription& 
     const Tensor volume = det(at.jacobian), inward = transpose(cofactors(at.jacobian))[dimension - 1];
     const Tensor area = sqrt(dot(inward, inward));
     if (integral.over != fem::Over::Cells) at.normal = inward / where(volume < 0, area, -area);
-    if (side == 0 && !integral.is_pulled_back) measure = integral.over == fem::Over::Cells ? abs(volume) : area;
+    if (side == 0 && !integral.is_pulled_back)
+      measure = integral.over == fem::Over::Cells ? abs(volume) : area;
     if (sides == 2) at.other = &points[1 - side];
   }
 
@@ -211,7 +212,8 @@ std::vector<const Integrand::Node*> Integrand::needed_by(std::vector<Lazy> value
 }
 
 bool Integrand::varies(const std::set<int>& symbols) const {
-  return std::ranges::any_of(symbols, [&](int number) { return symbols_[number].kind == Symbol::Kind::Varying; });
+  return std::ranges::any_of(symbols,
+                             [&](int number) { return symbols_[number].kind == Symbol::Kind::Varying; });
 }
 
 }  // namespace ricci::forms

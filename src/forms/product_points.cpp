@@ -28,7 +28,8 @@ Box along(Writer& out, const Box& box, std::size_t axis, const Matrix& matrix, b
                Axes summed = axes;
                summed[axis].index = "l";
                const std::string& kept = axes[axis].index;
-               return fmt::format("sum(l, {} * {})", entry(table, transposes ? Words{"l", kept} : Words{kept, "l"}),
+               return fmt::format("sum(l, {} * {})",
+                                  entry(table, transposes ? Words{"l", kept} : Words{kept, "l"}),
                                   box.at(summed));
              }};
   result.extents[axis] = transposes ? matrix.columns : matrix.rows;
@@ -95,9 +96,9 @@ class ProductPoints final : public Points {
     if (can_collocate(testing.element) && !testing.terms.front().second) {
       Box total;
       for (const auto& [term, box] : parts)
-        total = total + (term.derivative == 0 ? box
-                                              : along(out, box, axis_of(term.derivative),
-                                                      slopes_at_points(), true));
+        total = total + (term.derivative == 0
+                             ? box
+                             : along(out, box, axis_of(term.derivative), slopes_at_points(), true));
       parts = {{Term{}, stored(out, "r", rows, total)}};
     }
     return name_for(out, "r", rows, collect(out, testing, rows, parts, 0));
@@ -107,7 +108,8 @@ class ProductPoints final : public Points {
   std::size_t axis_of(Derivative derivative) const { return lines_.size() - derivative; }
 
   Matrix factor(const LagrangeElement& element, std::size_t axis, Derivative derivative) const {
-    return axis_of(derivative) == axis ? element.line_slopes(lines_[axis]) : element.line_values(lines_[axis]);
+    return axis_of(derivative) == axis ? element.line_slopes(lines_[axis])
+                                       : element.line_values(lines_[axis]);
   }
 
   Matrix factor(const Testing& testing, std::size_t axis, const Term& term) const {
@@ -124,7 +126,8 @@ class ProductPoints final : public Points {
   /// Whether the values at the points give the slopes there, at less cost. More points would lose accuracy.
   bool can_collocate(const LagrangeElement& element) const {
     const std::int64_t points = extents_.back(), nodes = element.degree() + 1;
-    return !is_on_facet_ && points >= nodes && points <= std::min<std::int64_t>(nodes + 2, fem::max_lagrange_degree + 1);
+    return !is_on_facet_ && points >= nodes &&
+           points <= std::min<std::int64_t>(nodes + 2, fem::max_lagrange_degree + 1);
   }
 
   Matrix slopes_at_points() const {
@@ -132,12 +135,13 @@ class ProductPoints final : public Points {
     Matrix grid{0, 2};
     for (const double y : line)
       for (const double x : line) grid = stacked({grid, {1, 2, {x, y}}});
-    return LagrangeElement(fem::CellShape::Quadrilateral, static_cast<int>(line.size()) - 1, grid).line_slopes(line);
+    return LagrangeElement(fem::CellShape::Quadrilateral, static_cast<int>(line.size()) - 1, grid)
+        .line_slopes(line);
   }
 
   /// Applies the transposed factors from `axis` on. Terms with the same factor there are added before it.
-  Box collect(Writer& out, const Testing& testing, const Axes& rows, const std::vector<std::pair<Term, Box>>& parts,
-              std::size_t axis) const {
+  Box collect(Writer& out, const Testing& testing, const Axes& rows,
+              const std::vector<std::pair<Term, Box>>& parts, std::size_t axis) const {
     Box total;
     std::map<std::vector<double>, std::vector<std::pair<Term, Box>>> groups;
     for (const auto& part : parts) {

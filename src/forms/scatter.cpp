@@ -27,7 +27,9 @@ std::string result_of_node(Writer& out, const Array& dofs, const LocalAxes& axes
 class OrderedScatter final : public Scatter {
  public:
   OrderedScatter(const Array& dofs, std::int64_t size, LocalAxes axes, Device device)
-      : dofs_(dofs), axes_(std::move(axes)), slots_(View(nullptr, Type::I32, shape_of(axes_.nodes)).size(), -1) {
+      : dofs_(dofs),
+        axes_(std::move(axes)),
+        slots_(View(nullptr, Type::I32, shape_of(axes_.nodes)).size(), -1) {
     const std::span<const std::int32_t> all(dofs.data<const std::int32_t>(), dofs.size());
     find_shared(all, size);
     if (shared_ == 0) return;
@@ -43,7 +45,8 @@ class OrderedScatter final : public Scatter {
     named_ = std::ssize(table.name_in_slot);
     const std::int64_t blocks = std::ssize(table.starts) - 1;
     table.name_in_slot.resize(blocks * table.block_slots);
-    names_ = Array(Device::host(), View(table.name_in_slot, {blocks, table.block_rows, table.block_lines, table.line_slots}));
+    names_ = Array(Device::host(),
+                   View(table.name_in_slot, {blocks, table.block_rows, table.block_lines, table.line_slots}));
     starts_ = Array(Device::host(), View(table.starts));
     places_ = table.places;
     // The last copy stays 0.
@@ -73,12 +76,15 @@ class OrderedScatter final : public Scatter {
       if (is_box)
         out.line(fmt::format("copies[e, {} {} {}", bounded("", stored).substr(1), sign, value));
       else
-        out.line(fmt::format("unique {} {} {} if {} >= 0", entry("copies", element + stored), sign, value, slot));
+        out.line(
+            fmt::format("unique {} {} {} if {} >= 0", entry("copies", element + stored), sign, value, slot));
     }
     if (!has_inner) return;
-    const std::string condition = !is_mixed ? "" : is_prefix ? fmt::format(" if i >= {}", shared_) : fmt::format(" if {} < 0", slot);
-    out.line(fmt::format("unique {} {} {}{}", result_of_node(out, dofs_, axes_), is_first && overwrites ? "=" : "+=",
-                         value, condition));
+    const std::string condition = !is_mixed   ? ""
+                                  : is_prefix ? fmt::format(" if i >= {}", shared_)
+                                              : fmt::format(" if {} < 0", slot);
+    out.line(fmt::format("unique {} {} {}{}", result_of_node(out, dofs_, axes_),
+                         is_first && overwrites ? "=" : "+=", value, condition));
   }
 
   std::optional<Writer> finish(bool overwrites) const override {
@@ -92,7 +98,8 @@ class OrderedScatter final : public Scatter {
     out.parameter("in", "copies", type_with("Z", axes_.components), {.own = copies_});
     out.parameter("in", "named", "i64", {.kind = Supply::Kind::Count, .number = named_});
     out.open("for b < B");
-    out.line(fmt::format("{} = sum(starts[b] <= k < starts[b+1], {})", entry("total", lanes + axes_.components),
+    out.line(fmt::format("{} = sum(starts[b] <= k < starts[b+1], {})",
+                         entry("total", lanes + axes_.components),
                          entry("copies", Axes{{"places[k,r,s,t]"}} + axes_.components)));
     out.line(fmt::format("unique {} {} {} if ((b * {} + r) * {} + s) * {} + t < named",
                          result_entry(out, "names[b,r,s,t]", axes_.components), overwrites ? "=" : "+=",
@@ -127,7 +134,8 @@ class AtomicScatter final : public Scatter {
   AtomicScatter(Array dofs, LocalAxes axes) : dofs_(std::move(dofs)), axes_(std::move(axes)) {}
 
   void write(Writer& out, const std::string& local, bool /*is_first*/, bool /*overwrites*/) const override {
-    out.line(fmt::format("atomic {} += {}", result_of_node(out, dofs_, axes_), entry(local, axes_.rows() + axes_.nodes)));
+    out.line(fmt::format("atomic {} += {}", result_of_node(out, dofs_, axes_),
+                         entry(local, axes_.rows() + axes_.nodes)));
   }
 
  private:
@@ -137,13 +145,15 @@ class AtomicScatter final : public Scatter {
 
 class Total final : public Scatter {
  public:
-  Total(std::int64_t count, LocalAxes axes, Device device) : parts_(device, Type::F64, {count}), axes_(std::move(axes)) {}
+  Total(std::int64_t count, LocalAxes axes, Device device)
+      : parts_(device, Type::F64, {count}), axes_(std::move(axes)) {}
 
   bool can_overwrite() const override { return true; }
 
   void write(Writer& out, const std::string& local, bool is_first, bool /*overwrites*/) const override {
     out.parameter(is_first ? "out" : "inout", "parts", "f64[E]", {.own = parts_});
-    out.line(fmt::format("parts[e] {} {}", is_first ? "=" : "+=", entry(local, Words(axes_.nodes.size(), "0"))));
+    out.line(
+        fmt::format("parts[e] {} {}", is_first ? "=" : "+=", entry(local, Words(axes_.nodes.size(), "0"))));
   }
 
   std::optional<Writer> finish(bool overwrites) const override {
@@ -165,7 +175,8 @@ std::string result_entry(Writer& out, const std::string& dof, const Axes& compon
                Axes{{dof}} + components);
 }
 
-std::unique_ptr<Scatter> ordered_scatter(const Array& dofs, std::int64_t size, LocalAxes axes, Device device) {
+std::unique_ptr<Scatter> ordered_scatter(const Array& dofs, std::int64_t size, LocalAxes axes,
+                                         Device device) {
   return std::make_unique<OrderedScatter>(dofs, size, std::move(axes), device);
 }
 

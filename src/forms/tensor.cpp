@@ -58,7 +58,8 @@ Tensor Tensor::of(const std::vector<Tensor>& parts) {
   std::vector<Lazy> entries;
   for (const Tensor& part : parts) {
     if (part.shape() != parts[0].shape())
-      fail("a tensor's parts have the shapes {} and {}", to_string(parts[0].shape()), to_string(part.shape()));
+      fail("a tensor's parts have the shapes {} and {}", to_string(parts[0].shape()),
+           to_string(part.shape()));
     entries.insert(entries.end(), part.entries().begin(), part.entries().end());
   }
   if (!parts.empty())
@@ -91,7 +92,8 @@ Tensor entrywise(std::string_view name, const std::vector<Tensor>& operands) {
   std::vector<Lazy> entries;
   for (std::size_t place = 0; place < count; ++place) {
     std::vector<Lazy> scalars;
-    for (const Tensor& operand : operands) scalars.push_back(operand.entries()[operand.rank() > 0 ? place : 0]);
+    for (const Tensor& operand : operands)
+      scalars.push_back(operand.entries()[operand.rank() > 0 ? place : 0]);
     entries.push_back(simplified(name, scalars));
   }
   return {shape, std::move(entries)};
@@ -121,7 +123,8 @@ Tensor dot(const Tensor& a, const Tensor& b) {
 Tensor inner(const Tensor& a, const Tensor& b) {
   if (a.shape() != b.shape())
     fail("inner: the shapes {} and {} differ", to_string(a.shape()), to_string(b.shape()));
-  return sum_of(std::ssize(a.entries()), [&](int k) { return Tensor(a.entries()[k]) * Tensor(b.entries()[k]); });
+  return sum_of(std::ssize(a.entries()),
+                [&](int k) { return Tensor(a.entries()[k]) * Tensor(b.entries()[k]); });
 }
 
 Tensor outer(const Tensor& a, const Tensor& b) {
@@ -129,7 +132,8 @@ Tensor outer(const Tensor& a, const Tensor& b) {
 }
 
 Tensor transpose(const Tensor& matrix) {
-  if (matrix.rank() != 2) fail("transpose takes a matrix, not a tensor of shape {}", to_string(matrix.shape()));
+  if (matrix.rank() != 2)
+    fail("transpose takes a matrix, not a tensor of shape {}", to_string(matrix.shape()));
   return list_of(matrix.shape()[1],
                  [&](int i) { return list_of(matrix.shape()[0], [&](int j) { return matrix[j][i]; }); });
 }

@@ -74,8 +74,8 @@ std::string Writer::table(std::string_view stem, const View& values) {
         std::memcmp(known.data(), values.data(), values.bytes()) == 0)
       return name;
   std::string name = fresh(stem);
-  parameters_.push_back(fmt::format("{} {}: {}{}", values.size() > most_const_entries ? "fixed" : "const", name,
-                                    name_of(values.type()), to_string(values.shape())));
+  parameters_.push_back(fmt::format("{} {}: {}{}", values.size() > most_const_entries ? "fixed" : "const",
+                                    name, name_of(values.type()), to_string(values.shape())));
   tables.emplace(name, Array(Device::host(), values));
   return name;
 }
@@ -110,7 +110,8 @@ std::string Writer::fresh(std::string_view stem) {
 }
 
 std::string Writer::text(std::string_view suffix) const {
-  return fmt::format("kernel {}{}(\n    {}) {{\n{}}}\n", name_, suffix, fmt::join(parameters_, ",\n    "), body_);
+  return fmt::format("kernel {}{}(\n    {}) {{\n{}}}\n", name_, suffix, fmt::join(parameters_, ",\n    "),
+                     body_);
 }
 
 }  // namespace ricci::forms

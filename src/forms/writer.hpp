@@ -33,7 +33,7 @@ struct Supply {
   enum class Kind : std::uint8_t { Field, Constant, Count, Result, Own };
   Kind kind = Kind::Own;
   std::int64_t number = 0;  ///< of a field or a constant, or the count itself
-  bool is_flat = false;  ///< a vector as the caller gave it, with one axis
+  bool is_flat = false;     ///< a vector as the caller gave it, with one axis
   Array own;
 };
 

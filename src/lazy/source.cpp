@@ -65,7 +65,9 @@ std::string statements_of(const Node& node, const Names& names, const ElementAxi
   return text;
 }
 
-std::string text_of(const Node& number) { return fmt::format("{}({})", name_of(number.type), literal(number.number)); }
+std::string text_of(const Node& number) {
+  return fmt::format("{}({})", name_of(number.type), literal(number.number));
+}
 
 Source::Source(const std::vector<Lazy>& inputs, const std::vector<Lazy>& results, Numbers numbers) {
   if (results.empty()) fail("there is no result to compute");

@@ -82,7 +82,6 @@ struct FormOptions {
   bool atomics = false;
   /// The points of a larger rule go to further launches. With 0, Ricci chooses.
   int points_per_launch = 0;
-  
 };
 
 /// What may change from call to call, in the order of the description. The arrays are borrowed for the call.
