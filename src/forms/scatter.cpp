@@ -19,10 +19,29 @@ std::string type_with(std::string count, const Axes& axes) {
   return entry("f64", extents);
 }
 
-std::string result_of_node(Writer& out, const Array& dofs, const LocalAxes& axes) {
-  return result_entry(out, entry(out.indices("w_dofs", dofs, "E"), element + axes.sides + axes.nodes),
-                      axes.components);
-}
+/// What a cell gives, with its entries in the order of a vector's, so that lanes store them side by side.
+struct Outgoing {
+  Outgoing(Writer& out, const std::string& local, const LocalAxes& axes)
+      : sides(axes.sides),
+        nodes(axes.nodes),
+        components(axes.components),
+        own(nodes + components),
+        value(entry(local, axes.rows() + nodes)) {
+    if (nodes.size() > 1 || components.empty()) return;
+    own = {{"j", nodes[0].extent * components[0].extent}};
+    nodes[0].index = fmt::format("j / {}", components[0].extent);
+    components[0].index = fmt::format("j % {}", components[0].extent);
+    value = entry(out.define("flat", sides + own, entry(local, sides + components + nodes)), sides + own);
+  }
+
+  std::string result(Writer& out, const Array& dofs) const {
+    return result_entry(out, entry(out.indices("w_dofs", dofs, "E"), element + sides + nodes), components);
+  }
+
+  Axes sides, nodes, components;
+  Axes own;  ///< the axes for the nodes and components
+  std::string value;
+};
 
 class OrderedScatter final : public Scatter {
  public:
@@ -58,33 +77,33 @@ class OrderedScatter final : public Scatter {
   bool can_overwrite() const override { return covers_; }
 
   void write(Writer& out, const std::string& local, bool is_first, bool overwrites) const override {
-    const std::string value = entry(local, axes_.rows() + axes_.nodes);
-    const bool is_prefix = axes_.nodes.size() == 1 &&
-                           std::ranges::is_partitioned(slots_, [](std::int32_t slot) { return slot >= 0; });
+    const Outgoing cell(out, local, axes_);
     const bool has_inner = shared_ < std::ssize(slots_), is_mixed = has_inner && shared_ > 0;
-    const std::string slot = is_prefix || !is_mixed
-                                 ? "i"
-                                 : entry(out.table("slot", View(slots_, shape_of(axes_.nodes))), axes_.nodes);
+    const bool needs_table =
+        is_mixed && (axes_.nodes.size() > 1 ||
+                     !std::ranges::is_partitioned(slots_, [](std::int32_t slot) { return slot >= 0; }));
+    const std::string slot =
+        needs_table ? entry(out.table("slot", View(slots_, shape_of(axes_.nodes))), cell.nodes) : "";
+    Axes stored = needs_table ? Axes{{slot, shared_}} + cell.components : cell.own;
+    if (is_mixed && !needs_table) stored[0].extent = stored[0].extent / std::ssize(slots_) * shared_;
+
     if (shared_ > 0) {
-      const bool is_box = is_prefix || !is_mixed;
-      const Axes stored = axes_.sides + (is_mixed ? Axes{{slot, shared_}} : axes_.nodes) + axes_.components;
-      Shape shape{dofs_.shape()[0]};
-      for (const Axis& axis : stored) shape.push_back(axis.extent);
-      out.parameter(is_box && is_first ? "out" : "inout", "copies", type_with("E", stored),
-                    {.own = {copies_.slice(0, 0, copies_.shape()[0] - 1).reshape(shape), nullptr}});
+      const Axes all = Axes{{"e", dofs_.shape()[0]}} + cell.sides + stored;
+      out.parameter(is_first && !needs_table ? "out" : "inout", "copies", type_with("E", cell.sides + stored),
+                    {.own = {copies_.slice(0, 0, copies_.shape()[0] - 1).reshape(shape_of(all)), nullptr}});
       const std::string_view sign = is_first ? "=" : "+=";
-      if (is_box)
-        out.line(fmt::format("copies[e, {} {} {}", bounded("", stored).substr(1), sign, value));
-      else
-        out.line(
-            fmt::format("unique {} {} {} if {} >= 0", entry("copies", element + stored), sign, value, slot));
+      out.line(needs_table
+                   ? fmt::format("unique {} {} {} if {} >= 0", entry("copies", all), sign, cell.value, slot)
+                   : fmt::format("copies[e, {} {} {}", bounded("", cell.sides + stored).substr(1), sign,
+                                 cell.value));
     }
     if (!has_inner) return;
-    const std::string condition = !is_mixed   ? ""
-                                  : is_prefix ? fmt::format(" if i >= {}", shared_)
-                                              : fmt::format(" if {} < 0", slot);
-    out.line(fmt::format("unique {} {} {}{}", result_of_node(out, dofs_, axes_),
-                         is_first && overwrites ? "=" : "+=", value, condition));
+    const std::string condition = !is_mixed ? ""
+                                  : needs_table
+                                      ? fmt::format(" if {} < 0", slot)
+                                      : fmt::format(" if {} >= {}", stored[0].index, stored[0].extent);
+    out.line(fmt::format("unique {} {} {}{}", cell.result(out, dofs_),
+                         is_first && overwrites ? "=" : "+=", cell.value, condition));
   }
 
   std::optional<Writer> finish(bool overwrites) const override {
@@ -134,8 +153,8 @@ class AtomicScatter final : public Scatter {
   AtomicScatter(Array dofs, LocalAxes axes) : dofs_(std::move(dofs)), axes_(std::move(axes)) {}
 
   void write(Writer& out, const std::string& local, bool /*is_first*/, bool /*overwrites*/) const override {
-    out.line(fmt::format("atomic {} += {}", result_of_node(out, dofs_, axes_),
-                         entry(local, axes_.rows() + axes_.nodes)));
+    const Outgoing cell(out, local, axes_);
+    out.line(fmt::format("atomic {} += {}", cell.result(out, dofs_), cell.value));
   }
 
  private:
