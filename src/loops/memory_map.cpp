@@ -1,6 +1,7 @@
 #include "loops/memory_map.hpp"
 
 #include <algorithm>
+#include <numeric>
 
 #include "graph/build.hpp"
 #include "graph/rewrite.hpp"
@@ -11,12 +12,13 @@ namespace {
 using Kind = runtime::Operand::Kind;
 using Stride = runtime::ArgumentForm::Stride;
 
-// The table with one axis moved to the end.
-Tensor with_axis_last(Tensor table, int axis) {
-  Exprs shape = table->shape;
-  std::rotate(shape.begin() + axis, shape.begin() + axis + 1, shape.end());
-  Exprs subscripts = table->graph->axes(shape);
-  std::rotate(subscripts.begin() + axis, subscripts.end() - 1, subscripts.end());
+// The table with its axes in this order.
+Tensor permuted(Tensor table, const std::vector<int>& order) {
+  Exprs shape, subscripts(order.size());
+  for (const int axis : order) {
+    subscripts[axis] = table->graph->axis(static_cast<int>(shape.size()), table->shape[axis]);
+    shape.push_back(table->shape[axis]);
+  }
   return table->graph->map(shape, read(table, subscripts), table->name + "_transposed");
 }
 
@@ -138,15 +140,15 @@ Tensor MemoryMap::table_array(Tensor table, bool is_uniform) {
 Expr MemoryMap::table_entry(Expr entry, Expr lane) {
   if (const Expr known = known_entry(entry)) return known;
   Tensor table = entry->tensor;
-  Exprs subscripts(entry->subscripts().begin(), entry->subscripts().end());
-  const auto varies = [&](Expr subscript) { return depends_on(subscript, lane); };
-  const auto varying = std::ranges::find_if(subscripts, varies);
-  const bool is_uniform = varying == subscripts.end();
   // Adjacent lanes should find their entries side by side.
-  if (std::ranges::count_if(subscripts, varies) == 1 && varying + 1 != subscripts.end()) {
-    table = with_axis_last(table, static_cast<int>(varying - subscripts.begin()));
-    std::rotate(varying, varying + 1, subscripts.end());
-  }
+  std::vector<int> order(table->rank());
+  std::iota(order.begin(), order.end(), 0);
+  const bool is_uniform = std::stable_partition(order.begin(), order.end(), [&](int axis) {
+                            return !depends_on(entry->operands[axis], lane);
+                          }) == order.end();
+  if (!std::ranges::is_sorted(order)) table = permuted(table, order);
+  Exprs subscripts;
+  for (const int axis : order) subscripts.push_back(entry->operands[axis]);
   return read(table_array(table, is_uniform && environment_.target.is_gpu()),
               {flatten(*table->graph, subscripts, table->shape)}, entry->guard());
 }

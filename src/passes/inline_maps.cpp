@@ -62,11 +62,12 @@ bool is_view(Tensor map) {
   return map->body->op == Op::Read && std::ranges::none_of(map->body->operands, gathers_points);
 }
 
-// Whether it is a triangle of another tensor, with zeros round it.
+// Whether it is a triangle of another tensor, with zeros round it. A table keeps those if the cache has room.
 bool is_padded_view(Tensor map) {
+  constexpr double most_padded_entries = 1024;
+  if (is_table(map) && local_points(map->graph->axes(map->shape)) <= most_padded_entries) return false;
   const Exprs& parts = map->body->operands;
   return map->body->op == Op::Select && parts[2]->absorbing && folds(parts[0]) && parts[1]->op == Op::Read &&
-         !is_table(map) &&
          std::ranges::all_of(parts[1]->operands, [](Expr part) { return !part->reads || folds(part); });
 }
 

@@ -16,6 +16,12 @@ using graph::TensorNode;
 inline constexpr i64 most_components = 4;
 inline constexpr i64 longest_local_axis = 256;
 
+/// Whether an axis holds components, by the extent of the fastest one and how many axes follow it. Among the
+/// last three, one that is nearly as long as that holds points: those of a transform between two grids.
+inline bool holds_components(i64 extent, i64 fastest, i64 later_axes) {
+  return extent <= most_components && extent < fastest && (later_axes > 2 || 5 * extent < 4 * fastest);
+}
+
 /// Whether an extent is known, and short enough for one block to hold the whole axis.
 bool is_short(Expr extent);
 inline bool is_short_variable(Expr variable) { return variable->extent && is_short(variable->extent); }

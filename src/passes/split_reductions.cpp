@@ -166,9 +166,11 @@ class Splitter {
     if (whole->variables.empty() ||
         std::ranges::max(indices, {}, extent_of)->extent->range.high > most_components)
       return false;
-    const double fastest = extent_of(Hoister::storage_order(whole).back());
-    return std::ranges::all_of(whole->variables, [&](Expr variable) {
-      const bool is_component = extent_of(variable) <= most_components && extent_of(variable) < fastest;
+    const Exprs order = Hoister::storage_order(whole);
+    return std::ranges::all_of(order, [&](Expr variable) {
+      const bool is_component =
+          holds_components(static_cast<i64>(extent_of(variable)), static_cast<i64>(extent_of(order.back())),
+                           order.end() - std::ranges::find(order, variable) - 1);
       return depends_on(data, variable) || is_component || !is_short_variable(variable);
     });
   }

@@ -32,8 +32,9 @@ AxisRoles AxisRoles::of(Tensor tensor, const passes::Kernel& kernel) {
     const i64 extent = extent_of(tensor, axis);
     if (batch[axis] || extent == 1 || (part != kernel.part_axes.end() && part->second == axis)) continue;
     const bool precedes_batch = std::find(batch.begin() + axis, batch.end(), true) != batch.end();
-    const bool is_component = precedes_batch || (roles.points.empty() && extent <= passes::most_components &&
-                                                 extent < extent_of(tensor, rank - 1));
+    const bool is_component =
+        precedes_batch || (roles.points.empty() &&
+                           passes::holds_components(extent, extent_of(tensor, rank - 1), rank - 1 - axis));
     (is_component ? roles.components : roles.points).push_back(axis);
     if (contracts && std::ranges::count(data, tensor->graph->axis(axis, tensor->domain[axis])) == 0)
       roles.reused.push_back(axis);
