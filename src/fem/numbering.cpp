@@ -13,10 +13,7 @@ namespace {
 struct LatticePoint {
   int member = 0;
   Place place{};
-  /// The first of the patch's sides that it lies on, counted from the slowest axis.
-  std::optional<int> side;
-
-  bool is_inner() const { return !side; }
+  bool is_inner = true;
 };
 
 std::vector<LatticePoint> lattice_of(PatchShape shape, int order, int dimension) {
@@ -28,19 +25,9 @@ std::vector<LatticePoint> lattice_of(PatchShape shape, int order, int dimension)
         LatticePoint& point = points.emplace_back(row);
         point.member = row.member * shape[axis] + member;
         point.place[axis] = at - member * order;
-        if (!point.side && (at == 0 || at == shape[axis] * order))
-          point.side = 2 * (2 - axis) + (at > 0 ? 1 : 0);
+        point.is_inner &= at > 0 && at < shape[axis] * order;
       }
   return points;
-}
-
-/// Places in the lattice, side by side. A neighbour then finds what it shares in whole lines of the cache.
-std::vector<int> surface_of(const std::vector<LatticePoint>& lattice) {
-  std::vector<int> surface;
-  for (int place = 0; place < std::ssize(lattice); ++place)
-    if (!lattice[place].is_inner()) surface.push_back(place);
-  std::ranges::stable_sort(surface, {}, [&](int place) { return lattice[place].side; });
-  return surface;
 }
 
 /// Of each point of each member.
@@ -70,14 +57,13 @@ Numbering::Numbering(const Mesh& mesh, int order, PatchShape shape) {
   }
   std::vector<std::int32_t> names(surface_places);
   for (const Group& group : groups) {
-    const std::vector<LatticePoint> lattice = lattice_of(group.shape, order, mesh.dimension);
-    const std::vector<int> surface = surface_of(lattice);
+    std::vector<LatticePoint> surface = lattice_of(group.shape, order, mesh.dimension);
+    std::erase_if(surface, [](const LatticePoint& point) { return point.is_inner; });
 #pragma omp parallel for
     for (std::int64_t patch = 0; patch < group.size(); ++patch)
       for (auto name = names.begin() + group.first_surface + patch * group.surface_each;
-           const int at : surface)
-        *name++ = topology->name_of(group.elements[patch * group.members() + lattice[at].member],
-                                    lattice[at].place);
+           const LatticePoint& point : surface)
+        *name++ = topology->name_of(group.elements[patch * group.members() + point.member], point.place);
   }
   const std::int32_t name_count = topology->names();
   topology.reset();
@@ -93,15 +79,13 @@ Numbering::Numbering(const Mesh& mesh, int order, PatchShape shape) {
     group.first_inner = std::exchange(size, size + group.size() * group.inner_each);
     const std::vector<LatticePoint> lattice = lattice_of(group.shape, order, mesh.dimension);
     const std::vector<int> in_lattice = places_in_lattice(group.shape, order, mesh.dimension);
-    const std::vector<int> surface = surface_of(lattice);
     std::vector<std::int32_t> numbers(lattice.size());
 #pragma omp parallel for firstprivate(numbers)
     for (std::int64_t patch = 0; patch < group.size(); ++patch) {
       auto inner = static_cast<std::int32_t>(group.first_inner + patch * group.inner_each);
       auto name = names.begin() + group.first_surface + patch * group.surface_each;
-      for (std::size_t at = 0; at < lattice.size(); ++at)
-        if (lattice[at].is_inner()) numbers[at] = inner++;
-      for (const int at : surface) numbers[at] = node_named[*name++];
+      for (auto number = numbers.begin(); const LatticePoint& point : lattice)
+        *number++ = point.is_inner ? inner++ : node_named[*name++];
       auto element = group.elements.begin() + patch * group.members();
       for (auto place = in_lattice.begin(); place != in_lattice.end(); place += each)
         std::transform(place, place + each, entries + *element++ * each, [&](int at) { return numbers[at]; });

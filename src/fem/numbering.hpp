@@ -22,7 +22,7 @@ struct Numbering {
 
   Array nodes;  ///< i32[E,n,n,n] or i32[E,1,n,n]
   std::vector<Group> groups;
-  /// Its places run through the surfaces of all patches, each side by side.
+  /// Its places run through the surfaces of all patches, each as one lattice of points with r fastest.
   CopyTable copies;
   std::int64_t surface_places = 0, surface_nodes = 0, size = 0;
 };

@@ -89,8 +89,9 @@ Method untuned_method(const ShapeProblem& problem, Device device) {
   if (device.is_host()) return dense.flops <= 2 * factorised.flops ? Method::Dense : Method::Factorised;
   // Triangular sums load their coefficients, so on a GPU they lose to larger matrices than plain ones do.
   const bool is_collapsed = collapse_count(problem.basis.shape, problem.basis.dimension() - 1) > 0;
-  const bool fits_a_block = uses_reference_matrices(problem) ||
-                            (problem.basis.point_count() <= 256 && dense.flops <= (is_collapsed ? 32000 : 8000));
+  const bool fits_a_block =
+      uses_reference_matrices(problem) ||
+      (problem.basis.point_count() <= 256 && dense.flops <= (is_collapsed ? 32000 : 8000));
   const bool is_cheap = dense.flops <= (is_collapsed ? 8 : 4) * std::max(factorised.flops, 2 * dense.bytes);
   return fits_a_block && is_cheap ? Method::Dense : Method::Factorised;
 }
