@@ -1,8 +1,8 @@
 #include <algorithm>
 #include <cmath>
 #include <numbers>
-#include <utility>
 
+#include "fem/jacobi.hpp"
 #include "lagrange/reference.hpp"
 #include "support/fail.hpp"
 
@@ -11,33 +11,18 @@ namespace {
 
 using Wide = long double;
 
-/// The Jacobi polynomial P(alpha, 0) of a degree, and its slope, inside (-1, 1).
-std::pair<Wide, Wide> jacobi(int degree, int alpha, Wide x) {
-  Wide below = 1, value = ((alpha + 2) * x + alpha) / 2;
-  for (int n = 2; n <= degree; ++n) {
-    const Wide s = 2 * n + alpha;
-    below = std::exchange(value, ((s - 1) * (s * (s - 2) * x + alpha * alpha) * value -
-                                  2 * (n + alpha - 1) * (n - 1) * s * below) /
-                                     (2 * n * (n + alpha) * (s - 2)));
-  }
-  const Wide s = 2 * degree + alpha;
-  return {value, degree * ((alpha - s * x) * value + 2 * (degree + alpha) * below) / (s * (1 - x * x))};
-}
-
 struct Node {
   Wide point, weight;
 };
 
 /// On [0, 1], for the weight (1 - x)^alpha.
 std::vector<Node> gauss_jacobi(int count, int alpha) {
+  const auto slope = [&](Wide x) { return (count + alpha + 1) * jacobi(count - 1, alpha + 1, 1, x) / 2; };
   std::vector<Node> nodes;
   for (int i = count; i > 0; --i) {
     Wide x = std::cos(std::numbers::pi_v<Wide> * (i + alpha / 2.0L - 0.25L) / (count + (alpha + 1) / 2.0L));
-    for (int iteration = 0; iteration < 12; ++iteration) {
-      const auto [value, slope] = jacobi(count, alpha, x);
-      x -= value / slope;
-    }
-    nodes.push_back({(1 + x) / 2, 1 / ((1 - x * x) * std::pow(jacobi(count, alpha, x).second, 2))});
+    for (int iteration = 0; iteration < 12; ++iteration) x -= jacobi(count, alpha, 0, x) / slope(x);
+    nodes.push_back({(1 + x) / 2, 1 / ((1 - x * x) * std::pow(slope(x), 2))});
   }
   return nodes;
 }

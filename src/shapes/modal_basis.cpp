@@ -2,6 +2,7 @@
 #include <numbers>
 #include <utility>
 
+#include "fem/jacobi.hpp"
 #include "shapes/collapse.hpp"
 #include "support/fail.hpp"
 
@@ -12,17 +13,6 @@ using enum CellShape;
 
 /// Tables are computed with extra digits, and rounded once.
 using Wide = long double;
-
-Wide jacobi(int degree, Wide a, Wide b, Wide z) {
-  Wide below = 1, value = (a - b + (a + b + 2) * z) / 2;
-  for (int k = 2; k <= degree; ++k) {
-    const Wide c = 2 * k + a + b;
-    below = std::exchange(value, ((c - 1) * (c * (c - 2) * z + a * a - b * b) * value -
-                                  2 * (k + a - 1) * (k + b - 1) * c * below) /
-                                     (2 * k * (k + a + b) * (c - 2)));
-  }
-  return degree == 0 ? 1 : value;
-}
 
 /// For the weight ((1 - z) / 2)^alpha, with a point at -1.
 Basis gauss_radau(int count, int alpha) {
