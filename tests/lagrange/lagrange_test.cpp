@@ -178,6 +178,25 @@ TEST_P(OnShape, DofsComeInTheOrderOfTheCells) {
   EXPECT_EQ(next, space.size());
 }
 
+TEST_P(OnShape, SortingKeepsLabelsAndBringsNeighboursTogether) {
+  MixedMesh box = box_of(shape, {8, 8, 8});
+  CellGroup& group = box.groups[0];
+  for (int cell = 0; cell < group.size(); ++cell) group.labels[cell] = group.nodes_of(cell)[0];
+  const LagrangeMesh mesh = LagrangeMesh(box).sorted_for_locality();
+  const Values points = mesh.coordinates().to_vector<double>();
+  const std::vector<int> nodes = mesh.cells().to_vector<int>();
+  for (int cell = 0; cell < mesh.size(); ++cell)
+    for (int axis = 0; axis < dimension; ++axis) {
+      const double first = points[nodes[cell * mesh.element().size()] * dimension + axis];
+      EXPECT_EQ(first, box.points[mesh.labels().of_cells[cell]][axis]);
+      // The curve finishes one corner of the box before it leaves it.
+      EXPECT_TRUE(cell >= mesh.size() >> dimension || first <= 0.5);
+    }
+  const std::vector<int> top = LagrangeSpace(mesh, mesh.element(), mesh.cells()).boundary_dofs(std::array{4});
+  EXPECT_EQ(top.size(), dimension == 2 ? 9 : 81);
+  for (const int dof : top) EXPECT_EQ(points[dof * dimension + 1], 1);
+}
+
 INSTANTIATE_TEST_SUITE_P(Lagrange, OnShape, testing::Values(Triangle, Quadrilateral, Tetrahedron, Hexahedron),
                          [](const auto& test) { return name_of(test.param); });
 
