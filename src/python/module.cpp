@@ -21,4 +21,6 @@ NB_MODULE(_core, module) {
   define_lazy(module);
   define_tracing(module);
   define_dg(module);
+  define_lagrange(module);
+  define_forms(module);
 }

@@ -23,6 +23,7 @@ from ._core import (
     wait,
 )
 from ._einsum import einsum
+from ._from_ufl import from_ufl
 from ._jit import Function, TracedCall, evaluate, jit
 from ._lazy import Lazy, constant, lazy
 
@@ -50,6 +51,7 @@ __all__ = [
     "evaluate",
     "export_tuning",
     "fem",
+    "from_ufl",
     "import_tuning",
     "jit",
     "lazy",

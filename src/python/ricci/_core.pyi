@@ -3,6 +3,7 @@
 The compiled part of Ricci. Import its names from `ricci` and `ricci.fem`.
 """
 
+import enum
 import os
 from collections.abc import Callable, Sequence
 from typing import Any, overload
@@ -865,3 +866,132 @@ class NodalDG:
     def waves(self, arg: Node, /) -> Node: ...
     def euler(self, arg0: Sequence[float], arg1: Node, /) -> Node: ...
     def navier_stokes(self, arg0: Sequence[float], arg1: Node, /) -> Node: ...
+
+class MixedMesh:
+    """A mesh with cells of any shapes."""
+
+    def __init__(self, mesh: Mesh) -> None:
+        """
+        Of order 2 if anything is curved. Periodic facets are no longer joined.
+        """
+
+    def __len__(self) -> int: ...
+    @property
+    def dimension(self) -> int: ...
+    @property
+    def cell_names(self) -> dict[int, str]:
+        """Of the labels that have a name."""
+
+    @property
+    def facet_names(self) -> dict[int, str]: ...
+
+def read_mixed_mesh(file: str | os.PathLike[str]) -> MixedMesh:
+    """
+    Reads a Gmsh file with cells of any shapes, or whatever else read_mesh does.
+    """
+
+def box_of(shape: str, bricks: Sequence[int], distortion: str = "none") -> MixedMesh:
+    """
+    The unit square or cube, cut into bricks of cells. The distortion is none, vertices or curved.
+    """
+
+max_quadrature_degree: int = 127
+
+class QuadratureRule:
+    def __init__(self, arg0: str, arg1: Any, arg2: Sequence[float], /) -> None: ...
+
+class LagrangeElement:
+    def __init__(self, arg0: str, arg1: int, arg2: Any, /) -> None: ...
+    @property
+    def shape(self) -> str: ...
+    @property
+    def degree(self) -> int: ...
+
+class LagrangeMesh:
+    """What lies behind forms.Mesh."""
+
+    @overload
+    def __init__(self, arg: MixedMesh, /) -> None: ...
+    @overload
+    def __init__(self, arg0: LagrangeElement, arg1: Any, arg2: Any, /) -> None: ...
+    def with_labels(
+        self, of_cells: object | None, facets: object | None, of_facets: object | None
+    ) -> LagrangeMesh: ...
+    def sorted_for_locality(self) -> LagrangeMesh: ...
+    @property
+    def element(self) -> LagrangeElement: ...
+    @property
+    def coordinates(self) -> Any: ...
+    @property
+    def cells(self) -> Any: ...
+    @property
+    def cell_labels(self) -> Any: ...
+    @property
+    def facet_labels(self) -> Any: ...
+    @property
+    def facet_names(self) -> dict[int, str]: ...
+    def exterior_facets(self, arg: Sequence[int], /) -> Any: ...
+    def interior_facets(self, arg: Sequence[int], /) -> Any: ...
+    def write_vtu(
+        self, arg0: str | os.PathLike[str], arg1: Sequence[tuple[str, LagrangeSpace, Any]], /
+    ) -> None: ...
+
+class LagrangeSpace:
+    """What lies behind forms.FunctionSpace."""
+
+    def __init__(self, arg0: LagrangeMesh, arg1: LagrangeElement, arg2: bool, /) -> None: ...
+    @staticmethod
+    def from_dofs(
+        mesh: LagrangeMesh, element: LagrangeElement, dofs: Any, size: int | None
+    ) -> LagrangeSpace: ...
+    @property
+    def size(self) -> int: ...
+    @property
+    def dofs(self) -> Any: ...
+    def coordinates(self) -> Any: ...
+    def boundary_dofs(self, arg: Sequence[int], /) -> Any: ...
+
+class FormTask(enum.Enum):
+    residual = 0
+
+    action = 1
+
+    diagonal = 2
+
+class Integral:
+    def __init__(
+        self,
+        arg0: Sequence[tuple[str, Sequence[int], float]],
+        arg1: Sequence[Sequence[int]],
+        arg2: int,
+        arg3: int,
+        arg4: Sequence[int],
+        arg5: QuadratureRule,
+        /,
+    ) -> None: ...
+
+class WeakForm:
+    """What lies behind the result of from_ufl."""
+
+    def __init__(
+        self,
+        mesh: LagrangeMesh,
+        test: tuple[LagrangeSpace, int] | None,
+        unknown: tuple[LagrangeSpace, int] | None,
+        coefficients: Sequence[tuple[str, tuple[LagrangeSpace, int]]],
+        constants: int,
+        integrals: Sequence[Integral],
+        dirichlet: Any,
+        atomics: bool,
+    ) -> None: ...
+    def run(
+        self,
+        task: FormTask,
+        x: object | None,
+        coefficients: list[Any],
+        constants: Sequence[float],
+        out: object | None,
+        shape: object,
+        device: Device | str | None,
+    ) -> Any: ...
+    def source(self, arg0: FormTask, arg1: Device | str, /) -> str: ...
