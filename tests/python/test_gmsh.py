@@ -209,3 +209,20 @@ def test_other_shapes_are_refused_by_name(tmp_path: Path) -> None:
     model.removePhysicalGroups()
     group(2, [1, 2], 1)
     expect_refusal("has the volume no physical group")
+
+
+def test_a_form_integrates_over_physical_groups(tmp_path: Path) -> None:
+    ufl, forms = pytest.importorskip("ufl"), pytest.importorskip("ricci.forms")
+    occ.fragment([(2, occ.addRectangle(-2, -2, 0, 4, 4))], [(2, disc := occ.addDisk(0, 0, 0, 1, 1))])
+    occ.synchronize()
+    for _, surface in model.getEntities(2):
+        model.addPhysicalGroup(2, [surface], 7 if surface == disc else 8)
+    model.addPhysicalGroup(1, [curve for _, curve in model.getBoundary([(2, disc)])], name="rim")
+    options(MeshSizeMax=0.2, ElementOrder=2)
+    model.mesh.generate(2)
+    gmsh.write(str(tmp_path / "disc.msh"))
+
+    mesh = forms.Mesh(tmp_path / "disc.msh")
+    measures = ufl.dx(7), ufl.dx(8), ufl.dS(mesh.labels("rim"), degree=4)
+    found = [ricci.from_ufl(1 * measure(domain=mesh))() for measure in measures]
+    assert_allclose(found, [np.pi, 16 - np.pi, 2 * np.pi], rtol=1e-5)

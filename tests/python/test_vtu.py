@@ -94,3 +94,32 @@ def test_the_command_writes_its_solution(tmp_path: Path) -> None:
     x, y, z = convert.vtk_to_numpy(grid.GetPoints().GetData()).T
     assert len(x) == 8 * 27
     assert_allclose(field(grid, "u").T, [x * y, z * z, x], rtol=0, atol=1e-10)
+
+
+@pytest.mark.parametrize("degree", [1, 2, 3, 8])
+@pytest.mark.parametrize("cell", ["triangle", "quadrilateral", "tetrahedron", "hexahedron"])
+def test_lagrange_functions_keep_their_polynomials(
+    cell: str, degree: int, tmp_path: Path, rng: np.random.Generator
+) -> None:
+    forms = pytest.importorskip("ricci.forms")
+    dimension = 3 if cell.endswith("hedron") else 2
+    mesh = forms.Mesh(fem.box_of(cell, [2] * dimension, "curved" if degree > 1 else "vertices"))
+    spaces = {"u": forms.FunctionSpace(mesh, ("P", degree, (2,))), "k": forms.FunctionSpace(mesh, ("DG", 0))}
+    values = {name: rng.normal(size=space.shape) for name, space in spaces.items()}
+    forms.write_vtu(tmp_path / "a.vtu", mesh, {name: (spaces[name], values[name]) for name in spaces})
+
+    grid, where = read(tmp_path / "a.vtu"), rng.uniform(0.1, 0.3, 3)
+    own = grid.GetCell(3)
+    point, weights = [0.0] * 3, [0.0] * own.GetNumberOfPoints()
+    own.EvaluateLocation(core.reference(0), list(where), point, weights)
+    nodes = [own.GetPointId(node) for node in range(len(weights))]
+
+    def by_basix(element: Any, at_nodes: np.ndarray) -> np.ndarray:
+        return element.basix_element.tabulate(0, where[None, :dimension]).ravel() @ at_nodes
+
+    assert_allclose(
+        point[:dimension], by_basix(mesh.ufl_coordinate_element(), mesh.coordinates[mesh.cells[3]])
+    )
+    u = by_basix(spaces["u"].ufl_element(), values["u"][spaces["u"].dofs[3]])
+    assert_allclose(weights @ field(grid, "u")[nodes], [*u, 0], rtol=0, atol=1e-11)
+    assert_array_equal(field(grid, "k")[nodes], values["k"][3])
