@@ -13,7 +13,8 @@ add_test(NAME python COMMAND Python::Interpreter -m pytest -q -rs WORKING_DIRECT
 add_test(NAME lesson_python COMMAND Python::Interpreter ${PROJECT_SOURCE_DIR}/lessons/laplacian.py)
 add_test(NAME lesson_python_arrays COMMAND Python::Interpreter ${PROJECT_SOURCE_DIR}/lessons/arrays.py)
 add_test(NAME lesson_python_solve COMMAND Python::Interpreter ${PROJECT_SOURCE_DIR}/lessons/solve.py)
-set_tests_properties(python lesson_python lesson_python_arrays lesson_python_solve
+add_test(NAME lesson_hyperelasticity COMMAND Python::Interpreter ${PROJECT_SOURCE_DIR}/lessons/hyperelasticity.py)
+set_tests_properties(python lesson_python lesson_python_arrays lesson_python_solve lesson_hyperelasticity
                      PROPERTIES ENVIRONMENT "${environment}")
 
 # For benchmarks/python_calls.py.
