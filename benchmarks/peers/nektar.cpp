@@ -287,11 +287,21 @@ double check(fem::Operation operation, const Geometry& geometry, int modes, bool
   return worst;
 }
 
-/// The least time of each, over rounds in which they take turns.
+/// The least time of each, over rounds in which they take turns. One that disagrees with the last takes for
+/// ever.
 std::vector<double> race(const std::vector<Call>& calls, const Field& in, Field& out, int rounds) {
+  Field expected(out.size());
+  calls.back()(in, expected);
   std::vector<double> least(calls.size(), INFINITY);
+  std::vector<bool> agrees;
+  for (const Call& call : calls) {
+    call(in, out);
+    agrees.push_back(difference(out.data(), expected) <= tolerance);
+    if (!agrees.back()) std::printf(" (implementation %zu disagrees)", agrees.size());
+  }
   for (int round = 0; round < rounds; ++round)
     for (std::size_t i = 0; i < calls.size(); ++i) {
+      if (!agrees[i]) continue;
       const auto start = std::chrono::steady_clock::now();
       calls[i](in, out);
       least[i] =
@@ -300,8 +310,8 @@ std::vector<double> race(const std::vector<Call>& calls, const Field& in, Field&
   return least;
 }
 
-/// Prints a line, and returns Ricci's speed-ups in and out of cache. Only the implementation that wins in
-/// cache runs out of it.
+/// Prints a line, and returns Ricci's speed-ups in and out of cache. Only the two implementations that lead
+/// in cache run out of it.
 std::array<double, 2> time(fem::Operation operation, const Geometry& geometry, int modes) {
   const ricci::Device cpu = ricci::Device::host();
   const Cell cell = geometry.expansion(modes);
@@ -326,13 +336,16 @@ std::array<double, 2> time(fem::Operation operation, const Geometry& geometry, i
     });
     Field out(entries_in(out_shape), 0.0);
     const std::vector<double> seconds =
-        race(calls, random_field(entries_in(in_shape)), out, is_large ? 3 : 7);
-    const std::size_t best = std::min_element(seconds.begin(), seconds.end() - 1) - seconds.begin();
-    types = {types[best]};
-    ratios[is_large ? 1 : 0] = seconds[best] / seconds.back();
-    if (!is_large) std::printf(" %-11s %-12s", name_of(kernel.method()), nc::ImplementationTypeMap[types[0]]);
-    std::printf(" %9.1f %9.1f %6.2f", 1e9 * seconds.back() / count, 1e9 * seconds[best] / count,
-                seconds[best] / seconds.back());
+        race(calls, random_field(entries_in(in_shape)), out, is_large ? 2 : 5);
+    std::vector<std::pair<double, nc::ImplementationType>> ranks;
+    for (std::size_t i = 0; i < types.size(); ++i) ranks.emplace_back(seconds[i], types[i]);
+    std::ranges::sort(ranks);
+    types = {ranks[0].second, ranks[1].second};
+    ratios[is_large ? 1 : 0] = ranks[0].first / seconds.back();
+    std::printf(" %-10s %-12s", is_large ? "" : name_of(kernel.method()),
+                nc::ImplementationTypeMap[types[0]]);
+    std::printf(" %9.1f %9.1f %6.2f", 1e9 * seconds.back() / count, 1e9 * ranks[0].first / count,
+                ranks[0].first / seconds.back());
   }
   return ratios;
 }

@@ -1,0 +1,1 @@
+ricci_test(shapes Ricci::ricci)
