@@ -3,12 +3,15 @@
 #include <cstdlib>
 #include <iostream>
 #include <numeric>
+#include <ricci/error.hpp>
 #include <ricci/fem/form.hpp>
 
 using namespace ricci;
 using Vector = std::vector<double>;
 
-static double product(const Vector& a, const Vector& b) { return std::inner_product(a.begin(), a.end(), b.begin(), 0.0); }
+static double product(const Vector& a, const Vector& b) {
+  return std::inner_product(a.begin(), a.end(), b.begin(), 0.0);
+}
 
 static void add(Vector& a, double factor, const Vector& b) {
   for (std::size_t i = 0; i < a.size(); ++i) a[i] += factor * b[i];
@@ -23,7 +26,10 @@ int main() try {
   const auto tension = [](const fem::AtPoint& at) {
     return fem::TestFactors{.gradient = at.u.gradient / sqrt(1 + dot(at.u.gradient, at.u.gradient))};
   };
-  const fem::WeakForm film(mesh, {.test = space, .unknown = space, .integrals = {{tension}}, .dirichlet = {rim.begin(), rim.end()}}, Device::host());
+  const fem::WeakForm film(
+      mesh,
+      {.test = space, .unknown = space, .integrals = {{tension}}, .dirichlet = {rim.begin(), rim.end()}},
+      Device::host());
 
   // Scherk's surface is such a film. The first guess has its rim, and a bump.
   const auto scherk = [](const fem::Point& x) { return std::log(std::cos(x[0]) / std::cos(x[1])); };

@@ -153,8 +153,9 @@ Cost FormCase::cost(double dofs, double vertices) const {
   if (kind == Kind::Elasticity) flops = 2 * d * to_slopes + 4 * d * d * d * m;
   if (!is_linear()) {
     // On the fewest known points, or on a collapsed cube with factorised sums.
-    const double q = published_points(dimension, quadrature_degree()), k = 2 * degree - 1,
-                 pointwise = 12 * d * d * d;
+    const double q = std::min<double>(published_points(dimension, quadrature_degree()),
+                                      fem::QuadratureRule::of_degree(shape(), quadrature_degree()).size()),
+                 k = 2 * degree - 1, pointwise = 12 * d * d * d;
     double factorised = 0;
     for (int axes = 1; axes <= dimension; ++axes)
       factorised += 2 * polynomials(dimension + 1 - axes, degree - 1) * std::pow(k, axes);

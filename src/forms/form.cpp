@@ -126,6 +126,7 @@ class WeakForm::State {
   void run(const Launches& launches, const View& u, const View& du, const View& result, const FormData& data,
            OnStream stream) {
     if (!test_) fail("a form without a test function has only a value");
+    if (result.is_read_only()) fail("the result is read-only");
     execute(launches, u, du, checked(result, *test_, "the result"), data, stream);
   }
 
@@ -188,7 +189,9 @@ class WeakForm::State {
       const forms::IntegralKernels kernels =
           kernels_of(*integral, {fields_, test_, task, options_, device}, !is_started);
       if (kernels.launches.empty()) continue;
-      if (!std::exchange(is_started, true) && !kernels.overwrites) add(clearing());
+      if (const std::int64_t dofs = integral->scatter->dofs_to_clear();
+          !std::exchange(is_started, true) && dofs > 0)
+        add(clearing(entries_of(dofs)));
       // Launches that differ only in their tables share their indices.
       Launch untabled;
       for (std::string previous; const Writer& writer : kernels.launches) {
@@ -203,40 +206,43 @@ class WeakForm::State {
       }
       if (kernels.finish) add(*kernels.finish);
     }
-    if (!is_started) add(clearing());
+    if (!is_started) add(clearing(flat_shape()[0]));
     if (has_dirichlet) add(holding(task));
     return launches;
   }
 
-  // These three take vectors as flat.
+  // These take vectors as flat.
 
-  static Writer clearing() {
+  std::int64_t entries_of(std::int64_t dofs) const { return dofs * (test_ ? test_->components : 1); }
+  Shape flat_shape() const { return {entries_of(test_ ? test_->size : 1)}; }
+
+  static Writer clearing(std::int64_t entries) {
     Writer out("clear");
-    out.line(out.parameter("out", "w", "f64[N]", {Supply::Kind::Result, 0, true}) + " = 0");
+    out.line(out.parameter("out", "w", "f64[N]", {.kind = Supply::Kind::Result, .shape = {entries}}) +
+             " = 0");
     return out;
   }
 
-  Writer with_dirichlet(std::string name) const {
+  Writer with_dirichlet(std::string name, FormTask task) const {
     Writer out(std::move(name));
     out.indices("held", Array(Device::host(), View(form.dirichlet)), "H");
+    if (task == FormTask::Action)
+      out.parameter("in", "du", "f64[N]", {Supply::Kind::Field, forms::Direction, 0, flat_shape()});
     return out;
   }
 
   Writer masking() {
-    Writer out = with_dirichlet("mask");
-    masked_ = Array(device, Type::F64, shape_of(*test_));
-    out.parameter("in", "du", "f64[N]", {Supply::Kind::Field, forms::Direction, true});
-    out.parameter("out", "masked", "f64[N]", {.own = masked_.reshape({masked_.size()})});
+    Writer out = with_dirichlet("mask", FormTask::Action);
+    masked_ = Array(device, Type::F64, flat_shape());
+    out.parameter("out", "masked", "f64[N]", {.shape = flat_shape(), .own = masked_});
     out.line("masked = du");
     out.line("masked[held[h]] = 0");
     return out;
   }
 
   Writer holding(FormTask task) const {
-    Writer out = with_dirichlet("hold");
-    if (task == FormTask::Action)
-      out.parameter("in", "du", "f64[N]", {Supply::Kind::Field, forms::Direction, true});
-    out.parameter("inout", "w", "f64[N]", {Supply::Kind::Result, 0, true});
+    Writer out = with_dirichlet("hold", task);
+    out.parameter("inout", "w", "f64[N]", {.kind = Supply::Kind::Result, .shape = flat_shape()});
     out.line(fmt::format("w[held[h]] = {}", task == FormTask::Action     ? "du[held[h]]"
                                             : task == FormTask::Diagonal ? "1"
                                                                          : "0"));
@@ -266,12 +272,14 @@ class WeakForm::State {
         arguments.emplace_back(name, supply.number);
       } else {
         const bool is_masked =
-            supply.number == forms::Direction && !supply.is_flat && !form.dirichlet.empty();
-        const View& vector = supply.kind == Result ? call.result
-                             : supply.kind == Own  ? supply.own
-                             : is_masked           ? masked_
-                                                   : call.vectors[supply.number];
-        arguments.emplace_back(name, supply.is_flat ? vector.reshape({vector.size()}) : vector);
+            supply.number == forms::Direction && launch.is_on_cells && !form.dirichlet.empty();
+        const View& whole = supply.kind == Result ? call.result
+                            : supply.kind == Own  ? supply.own
+                            : is_masked           ? masked_
+                                                  : call.vectors[supply.number];
+        double* const first = whole.data() != nullptr ? whole.data<double>() + supply.first : nullptr;
+        const View part = View(first, supply.shape).on(device);
+        arguments.emplace_back(name, whole.is_read_only() ? part.read_only() : part);
       }
     }
     return arguments;

@@ -84,7 +84,8 @@ class KernelText {
     const LocalAxes axes = local_axes(integral_, data);
     const std::string type = data.components > 1 ? fmt::format("f64[N{},{}]", number, data.components)
                                                  : fmt::format("f64[N{}]", number);
-    out_.parameter("in", data.name, type, {Supply::Kind::Field, number});
+    out_.parameter("in", data.name, type,
+                   {Supply::Kind::Field, number, 0, shape_of(Axes{{"", data.size}} + axes.components)});
     const std::string dof = entry(out_.indices(data.name + "_dofs", integral_.dofs_of(data), "E"),
                                   Axes{{"e"}} + axes.sides + axes.nodes);
     return out_.define(data.name + "_", axes.rows() + axes.nodes,
@@ -284,7 +285,7 @@ std::unique_ptr<Scatter> scatter_for(IntegralData& integral, const Request& requ
   const LocalAxes axes = result_axes(integral, request);
   if (!request.test) return total_of(integral.entities.size(), axes, request.device);
   const Array& dofs = integral.dofs_of(*request.test);
-  return request.options.atomics ? atomic_scatter(dofs, axes)
+  return request.options.atomics ? atomic_scatter(dofs, request.test->size, axes)
                                  : ordered_scatter(dofs, request.test->size, axes, request.device);
 }
 
@@ -294,7 +295,7 @@ IntegralKernels kernels_of(IntegralData& integral, const Request& request, bool 
   const std::vector<Stage> stages = stages_of(integral.integrand, request.task, !integral.is_factorised);
   if (stages.empty() || integral.entities.size() == 0) return {};
   if (!integral.scatter) integral.scatter = scatter_for(integral, request);
-  IntegralKernels kernels{.overwrites = is_first && integral.scatter->can_overwrite()};
+  IntegralKernels kernels;
 
   const int most = request.options.points_per_launch;
   const bool splits = stages.back().kind == Stage::Kind::General && !integral.is_factorised;
@@ -303,9 +304,9 @@ IntegralKernels kernels_of(IntegralData& integral, const Request& request, bool 
     const bool starts = kernels.launches.empty();
     kernels.launches.push_back(
         KernelText(integral, request, std::span(stages).last(starts ? stages.size() : 1), part)
-            .finish(starts, kernels.overwrites));
+            .finish(starts, is_first));
   }
-  kernels.finish = integral.scatter->finish(kernels.overwrites);
+  kernels.finish = integral.scatter->finish(is_first);
   return kernels;
 }
 

@@ -16,10 +16,9 @@ struct Request {
 struct IntegralKernels {
   std::vector<Writer> launches;  ///< none if the integral adds nothing to the task
   std::optional<Writer> finish;
-  bool overwrites = false;
 };
 
-/// With `is_first`, they overwrite the result if they can. Otherwise they add to it.
+/// With `is_first`, they overwrite the result, once the scatter has its zeros. Otherwise they add to it.
 IntegralKernels kernels_of(IntegralData& integral, const Request& request, bool is_first);
 
 }  // namespace ricci::forms

@@ -19,6 +19,14 @@ std::string type_with(std::string count, const Axes& axes) {
   return entry("f64", extents);
 }
 
+std::int64_t count_of(const Axes& axes) { return View(nullptr, Type::F64, shape_of(axes)).size(); }
+
+/// The first so many dofs of the result, as a parameter. Returns its entry at one of them.
+std::string result_entry(Writer& out, std::int64_t size, const std::string& dof, const Axes& components) {
+  const Supply supply{.kind = Supply::Kind::Result, .shape = shape_of(Axes{{"", size}} + components)};
+  return entry(out.parameter("inout", "w", type_with("N", components), supply), Axes{{dof}} + components);
+}
+
 /// What a cell gives, with its entries in the order of a vector's, so that lanes store them side by side.
 struct Outgoing {
   Outgoing(Writer& out, const std::string& local, const LocalAxes& axes)
@@ -28,14 +36,10 @@ struct Outgoing {
         own(nodes + components),
         value(entry(local, axes.rows() + nodes)) {
     if (nodes.size() > 1 || components.empty()) return;
-    own = {{"j", nodes[0].extent * components[0].extent}};
+    own = {{"j", count_of(own)}};
     nodes[0].index = fmt::format("j / {}", components[0].extent);
     components[0].index = fmt::format("j % {}", components[0].extent);
     value = entry(out.define("flat", sides + own, entry(local, sides + components + nodes)), sides + own);
-  }
-
-  std::string result(Writer& out, const Array& dofs) const {
-    return result_entry(out, entry(out.indices("w_dofs", dofs, "E"), element + sides + nodes), components);
   }
 
   Axes sides, nodes, components;
@@ -43,123 +47,197 @@ struct Outgoing {
   std::string value;
 };
 
-class OrderedScatter final : public Scatter {
+/// Some of a cell's nodes, each with a place of its own among them.
+struct Part {
+  std::vector<std::int32_t> places;  ///< -1 for the other nodes
+  std::int32_t size = 0;
+
+  /// How a kernel spells a place, and a statement's condition for being one of them.
+  struct Text {
+    Axes place;
+    std::string condition;
+    bool is_box = false;  ///< they come first, so that the place's bounds can stand for the condition
+  };
+
+  Text spelt(Writer& out, const Outgoing& cell) const {
+    const auto first = std::ranges::find(places, 0) - places.begin();
+    bool is_run =
+        first + size <= std::ssize(places) && (cell.nodes.size() == 1 || size == std::ssize(places));
+    for (std::int32_t place = 0; place < size && is_run; ++place) is_run = places[first + place] == place;
+    if (!is_run) {
+      const std::string place = entry(out.table("place", View(places, shape_of(cell.nodes))), cell.nodes);
+      return {Axes{{place, size}} + cell.components,
+              size < std::ssize(places) ? fmt::format(" if {} >= 0", place) : ""};
+    }
+    if (size == std::ssize(places)) return {cell.own, "", true};
+    const std::int64_t each = count_of(cell.components);
+    const std::string& index = cell.own[0].index;
+    return {{{first == 0 ? index : fmt::format("{} - {}", index, first * each), size * each}},
+            fmt::format(" if {} <= {} < {}", first * each, index, (first + size) * each),
+            first == 0};
+  }
+};
+
+/// Sends the dofs that one cell alone has straight to the result.
+class VectorScatter : public Scatter {
+ public:
+  VectorScatter(const Array& dofs, std::int64_t size, LocalAxes axes)
+      : dofs_(dofs), axes_(std::move(axes)), head_(size) {
+    const std::int64_t nodes = count_of(axes_.nodes);
+    std::vector<std::uint8_t> copies(size);
+    for (const std::int32_t dof : all_dofs()) copies[dof] = copies[dof] == 0 ? 1 : 2;
+    covers_ = std::ranges::count(copies, 0) == 0;
+    // A node counts as shared if it is on any cell.
+    for (std::int64_t node = 0; node < nodes; ++node) {
+      bool is_shared = false;
+      for (std::int64_t place = node, end = dofs.size(); place < end && !is_shared; place += nodes)
+        is_shared = copies[all_dofs()[place]] > 1;
+      shared_.places.push_back(is_shared ? shared_.size++ : -1);
+      inner_.places.push_back(is_shared ? -1 : inner_.size++);
+    }
+    find_tail(size);
+  }
+
+ protected:
+  std::span<const std::int32_t> all_dofs() const {
+    return {dofs_.data<const std::int32_t>(), std::size_t(dofs_.size())};
+  }
+
+  std::string result_of(Writer& out, const Outgoing& cell) const {
+    return result_entry(out, head_,
+                        entry(out.indices("w_dofs", dofs_, "E"), element + cell.sides + cell.nodes),
+                        cell.components);
+  }
+
+  /// Into an array [E, sides, the part's entries], whose shape completes `supply`.
+  void store(Writer& out, const Outgoing& cell, const Part& part, const std::string& name, Supply supply,
+             bool overwrites) const {
+    const Part::Text text = part.spelt(out, cell);
+    const Axes own = cell.sides + text.place, all = Axes{{"e", dofs_.shape()[0]}} + own;
+    supply.shape = shape_of(all);
+    out.parameter(overwrites && text.is_box ? "out" : "inout", name, type_with("E", own), supply);
+    const std::string_view sign = overwrites ? "=" : "+=";
+    out.line(text.is_box
+                 ? fmt::format("{}[e, {} {} {}", name, bounded("", own).substr(1), sign, cell.value)
+                 : fmt::format("unique {} {} {}{}", entry(name, all), sign, cell.value, text.condition));
+  }
+
+  void write_inner(Writer& out, const Outgoing& cell, bool overwrites) const {
+    if (has_tail_)
+      store(out, cell, inner_, "inner",
+            {.kind = Supply::Kind::Result, .first = head_ * count_of(axes_.components)}, overwrites);
+    else if (inner_.size > 0)
+      out.line(fmt::format("unique {} {} {}{}", result_of(out, cell), overwrites ? "=" : "+=", cell.value,
+                           inner_.spelt(out, cell).condition));
+  }
+
+  Array dofs_;
+  LocalAxes axes_;
+  Part shared_, inner_;
+  bool covers_ = false;
+  /// The inner dofs end the vector, cell by cell, so they need no indices. The others are its head.
+  bool has_tail_ = false;
+  std::int64_t head_ = 0;
+
+ private:
+  void find_tail(std::int64_t size) {
+    const std::span<const std::int32_t> dofs = all_dofs();
+    const std::int64_t nodes = std::ssize(inner_.places), cells = std::ssize(dofs) / nodes,
+                       head = size - cells * inner_.size;
+    Part tail = inner_;
+    for (std::int64_t node = 0; node < nodes; ++node) {
+      if (tail.places[node] < 0) continue;
+      const std::int64_t place = dofs[node] - head;
+      if (place < 0 || place >= tail.size) return;
+      tail.places[node] = static_cast<std::int32_t>(place);
+    }
+    for (std::int64_t cell = 0; cell < cells && tail.size > 0; ++cell)
+      for (std::int64_t node = 0; node < nodes; ++node)
+        if (tail.places[node] >= 0 &&
+            dofs[cell * nodes + node] != head + cell * tail.size + tail.places[node])
+          return;
+    has_tail_ = tail.size > 0;
+    head_ = head;
+    inner_ = tail;
+  }
+};
+
+class OrderedScatter final : public VectorScatter {
  public:
   OrderedScatter(const Array& dofs, std::int64_t size, LocalAxes axes, Device device)
-      : dofs_(dofs),
-        axes_(std::move(axes)),
-        slots_(View(nullptr, Type::I32, shape_of(axes_.nodes)).size(), -1) {
-    const std::span<const std::int32_t> all(dofs.data<const std::int32_t>(), dofs.size());
-    find_shared(all, size);
-    if (shared_ == 0) return;
+      : VectorScatter(dofs, size, std::move(axes)) {
+    if (shared_.size == 0) return;
+    const std::span<const std::int32_t> all = all_dofs();
+    const std::size_t nodes = shared_.places.size();
     std::vector<std::int32_t> names;
-    names.reserve(all.size() / slots_.size() * shared_);
-    for (std::size_t first = 0; first < all.size(); first += slots_.size())
-      for (std::size_t node = 0; node < slots_.size(); ++node)
-        if (slots_[node] >= 0) names.push_back(all[first + node]);
+    names.reserve(all.size() / nodes * shared_.size);
+    for (std::size_t first = 0; first < all.size(); first += nodes)
+      for (std::size_t node = 0; node < nodes; ++node)
+        if (shared_.places[node] >= 0) names.push_back(all[first + node]);
     if (names.size() >= std::numeric_limits<std::int32_t>::max())
       fail("the cells of an integral have {} shared nodes in all, but the limit is 2^31", names.size());
 
-    fem::CopyTable table(names, size);
+    fem::CopyTable table(names, head_);
     named_ = std::ssize(table.name_in_slot);
-    const std::int64_t blocks = std::ssize(table.starts) - 1;
-    table.name_in_slot.resize(blocks * table.block_slots);
-    names_ = Array(Device::host(),
-                   View(table.name_in_slot, {blocks, table.block_rows, table.block_lines, table.line_slots}));
+    Shape blocks = table.places.shape();
+    blocks[0] = std::ssize(table.starts) - 1;
+    table.name_in_slot.resize(blocks[0] * fem::CopyTable::block_slots);
+    names_ = Array(Device::host(), View(table.name_in_slot, blocks));
     starts_ = Array(Device::host(), View(table.starts));
     places_ = table.places;
     // The last copy stays 0.
-    Shape shape{std::ssize(names) + 1};
-    for (const Axis& axis : axes_.components) shape.push_back(axis.extent);
-    copies_ = Array::zeros(device, Type::F64, shape);
+    copies_ = Array::zeros(device, Type::F64, shape_of(Axes{{"", std::ssize(names) + 1}} + axes_.components));
   }
 
-  bool can_overwrite() const override { return covers_; }
+  std::int64_t dofs_to_clear() const override { return covers_ ? 0 : head_; }
 
   void write(Writer& out, const std::string& local, bool is_first, bool overwrites) const override {
     const Outgoing cell(out, local, axes_);
-    const bool has_inner = shared_ < std::ssize(slots_), is_mixed = has_inner && shared_ > 0;
-    const bool needs_table =
-        is_mixed && (axes_.nodes.size() > 1 ||
-                     !std::ranges::is_partitioned(slots_, [](std::int32_t slot) { return slot >= 0; }));
-    const std::string slot =
-        needs_table ? entry(out.table("slot", View(slots_, shape_of(axes_.nodes))), cell.nodes) : "";
-    Axes stored = needs_table ? Axes{{slot, shared_}} + cell.components : cell.own;
-    if (is_mixed && !needs_table) stored[0].extent = stored[0].extent / std::ssize(slots_) * shared_;
-
-    if (shared_ > 0) {
-      const Axes all = Axes{{"e", dofs_.shape()[0]}} + cell.sides + stored;
-      out.parameter(is_first && !needs_table ? "out" : "inout", "copies", type_with("E", cell.sides + stored),
-                    {.own = {copies_.slice(0, 0, copies_.shape()[0] - 1).reshape(shape_of(all)), nullptr}});
-      const std::string_view sign = is_first ? "=" : "+=";
-      out.line(needs_table
-                   ? fmt::format("unique {} {} {} if {} >= 0", entry("copies", all), sign, cell.value, slot)
-                   : fmt::format("copies[e, {} {} {}", bounded("", cell.sides + stored).substr(1), sign,
-                                 cell.value));
-    }
-    if (!has_inner) return;
-    const std::string condition = !is_mixed ? ""
-                                  : needs_table
-                                      ? fmt::format(" if {} < 0", slot)
-                                      : fmt::format(" if {} >= {}", stored[0].index, stored[0].extent);
-    out.line(fmt::format("unique {} {} {}{}", cell.result(out, dofs_),
-                         is_first && overwrites ? "=" : "+=", cell.value, condition));
+    if (shared_.size > 0) store(out, cell, shared_, "copies", {.own = copies_}, is_first);
+    write_inner(out, cell, is_first && overwrites);
   }
 
   std::optional<Writer> finish(bool overwrites) const override {
-    if (shared_ == 0) return std::nullopt;
+    if (shared_.size == 0) return std::nullopt;
     Writer out("add_copies");
     const Shape& block = names_.shape();
-    const Axes lanes{{"r", block[1]}, {"s", block[2]}, {"t", block[3]}};
     out.indices("starts", starts_, "B+1");
     out.indices("places", places_, "K");
     out.indices("names", names_, "B");
-    out.parameter("in", "copies", type_with("Z", axes_.components), {.own = copies_});
+    out.parameter("in", "copies", type_with("Z", axes_.components),
+                  {.shape = copies_.shape(), .own = copies_});
     out.parameter("in", "named", "i64", {.kind = Supply::Kind::Count, .number = named_});
     out.open("for b < B");
-    out.line(fmt::format("{} = sum(starts[b] <= k < starts[b+1], {})",
-                         entry("total", lanes + axes_.components),
+    for (const Axis& axis : axes_.components) out.open(fmt::format("for c < {}", axis.extent));
+    out.line(fmt::format("total[r,s,t] = sum(starts[b] <= k < starts[b+1], {})",
                          entry("copies", Axes{{"places[k,r,s,t]"}} + axes_.components)));
-    out.line(fmt::format("unique {} {} {} if ((b * {} + r) * {} + s) * {} + t < named",
-                         result_entry(out, "names[b,r,s,t]", axes_.components), overwrites ? "=" : "+=",
-                         entry("total", lanes + axes_.components), block[1], block[2], block[3]));
+    out.line(fmt::format("unique {} {} total[r,s,t] if ((b * {} + r) * {} + s) * {} + t < named",
+                         result_entry(out, head_, "names[b,r,s,t]", axes_.components),
+                         overwrites ? "=" : "+=", block[1], block[2], block[3]));
+    if (!axes_.components.empty()) out.close();
     out.close();
     return out;
   }
 
  private:
-  /// A node counts as shared if it is on any cell.
-  void find_shared(std::span<const std::int32_t> dofs, std::int64_t size) {
-    std::vector<std::uint8_t> copies(size);
-    for (const std::int32_t dof : dofs) copies[dof] = copies[dof] == 0 ? 1 : 2;
-    covers_ = std::ranges::count(copies, 0) == 0;
-    for (std::size_t node = 0; node < slots_.size(); ++node)
-      for (std::size_t place = node; place < dofs.size() && slots_[node] < 0; place += slots_.size())
-        if (copies[dofs[place]] > 1) slots_[node] = shared_++;
-  }
-
-  Array dofs_;
-  LocalAxes axes_;
-  std::vector<std::int32_t> slots_;  ///< each node's place among the shared ones, or -1
-  std::int32_t shared_ = 0;
-  bool covers_ = false;
-
   std::int64_t named_ = 0;
   Array starts_, places_, names_, copies_;
 };
 
-class AtomicScatter final : public Scatter {
+class AtomicScatter final : public VectorScatter {
  public:
-  AtomicScatter(Array dofs, LocalAxes axes) : dofs_(std::move(dofs)), axes_(std::move(axes)) {}
+  using VectorScatter::VectorScatter;
 
-  void write(Writer& out, const std::string& local, bool /*is_first*/, bool /*overwrites*/) const override {
+  std::int64_t dofs_to_clear() const override { return head_; }
+
+  // Two kinds of writes to one array would take two launches.
+  void write(Writer& out, const std::string& local, bool is_first, bool overwrites) const override {
     const Outgoing cell(out, local, axes_);
-    out.line(fmt::format("atomic {} += {}", cell.result(out, dofs_), cell.value));
+    if (shared_.size > 0 || !has_tail_)
+      out.line(fmt::format("atomic {} += {}{}", result_of(out, cell), cell.value,
+                           has_tail_ ? shared_.spelt(out, cell).condition : ""));
+    if (has_tail_) write_inner(out, cell, is_first && overwrites);
   }
-
- private:
-  Array dofs_;
-  LocalAxes axes_;
 };
 
 class Total final : public Scatter {
@@ -167,18 +245,18 @@ class Total final : public Scatter {
   Total(std::int64_t count, LocalAxes axes, Device device)
       : parts_(device, Type::F64, {count}), axes_(std::move(axes)) {}
 
-  bool can_overwrite() const override { return true; }
+  std::int64_t dofs_to_clear() const override { return 0; }
 
   void write(Writer& out, const std::string& local, bool is_first, bool /*overwrites*/) const override {
-    out.parameter(is_first ? "out" : "inout", "parts", "f64[E]", {.own = parts_});
+    out.parameter(is_first ? "out" : "inout", "parts", "f64[E]", {.shape = parts_.shape(), .own = parts_});
     out.line(
         fmt::format("parts[e] {} {}", is_first ? "=" : "+=", entry(local, Words(axes_.nodes.size(), "0"))));
   }
 
   std::optional<Writer> finish(bool overwrites) const override {
     Writer out("add_parts");
-    out.parameter("in", "parts", "f64[E]", {.own = parts_});
-    out.line(fmt::format("{} {} sum(e, parts[e])", result_entry(out, "0", {}), overwrites ? "=" : "+="));
+    out.parameter("in", "parts", "f64[E]", {.shape = parts_.shape(), .own = parts_});
+    out.line(fmt::format("{} {} sum(e, parts[e])", result_entry(out, 1, "0", {}), overwrites ? "=" : "+="));
     return out;
   }
 
@@ -189,18 +267,13 @@ class Total final : public Scatter {
 
 }  // namespace
 
-std::string result_entry(Writer& out, const std::string& dof, const Axes& components) {
-  return entry(out.parameter("inout", "w", type_with("N", components), {.kind = Supply::Kind::Result}),
-               Axes{{dof}} + components);
-}
-
 std::unique_ptr<Scatter> ordered_scatter(const Array& dofs, std::int64_t size, LocalAxes axes,
                                          Device device) {
   return std::make_unique<OrderedScatter>(dofs, size, std::move(axes), device);
 }
 
-std::unique_ptr<Scatter> atomic_scatter(const Array& dofs, LocalAxes axes) {
-  return std::make_unique<AtomicScatter>(dofs, std::move(axes));
+std::unique_ptr<Scatter> atomic_scatter(const Array& dofs, std::int64_t size, LocalAxes axes) {
+  return std::make_unique<AtomicScatter>(dofs, size, std::move(axes));
 }
 
 std::unique_ptr<Scatter> total_of(std::int64_t count, LocalAxes axes, Device device) {

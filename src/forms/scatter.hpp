@@ -12,15 +12,12 @@ struct LocalAxes {
   Axes rows() const { return sides + components; }
 };
 
-/// The vector in which a task's result grows, as a parameter. Returns its entry at a dof.
-std::string result_entry(Writer& out, const std::string& dof, const Axes& components);
-
 class Scatter {
  public:
   virtual ~Scatter() = default;
 
-  /// Whether it can do without a result that starts at 0.
-  virtual bool can_overwrite() const { return false; }
+  /// Where it overwrites the result, so many of the first dofs must start at 0.
+  virtual std::int64_t dofs_to_clear() const = 0;
   /// Sends the array `local` on, within the block of e. Launches after the first add to what it has sent.
   virtual void write(Writer& out, const std::string& local, bool is_first, bool overwrites) const = 0;
   /// What must follow the last launch.
@@ -30,7 +27,7 @@ class Scatter {
 /// Dofs that one cell alone has go straight to the result. The others are stored side by side, and a second
 /// kernel adds each dof's copies in a fixed order.
 std::unique_ptr<Scatter> ordered_scatter(const Array& dofs, std::int64_t size, LocalAxes axes, Device device);
-std::unique_ptr<Scatter> atomic_scatter(const Array& dofs, LocalAxes axes);
+std::unique_ptr<Scatter> atomic_scatter(const Array& dofs, std::int64_t size, LocalAxes axes);
 /// Into one number.
 std::unique_ptr<Scatter> total_of(std::int64_t count, LocalAxes axes, Device device);
 

@@ -33,7 +33,9 @@ struct Supply {
   enum class Kind : std::uint8_t { Field, Constant, Count, Result, Own };
   Kind kind = Kind::Own;
   std::int64_t number = 0;  ///< of a field or a constant, or the count itself
-  bool is_flat = false;     ///< a vector as the caller gave it, with one axis
+  /// Of an array, the kernel gets entries from this one on, in this shape.
+  std::int64_t first = 0;
+  Shape shape;
   Array own;
 };
 

@@ -111,15 +111,16 @@ std::int64_t number_continuously(const Cells& cells, const LagrangeElement& elem
                                                         entities_of(element.shape(), cells.dimension)[0]);
   const auto claim = [&](std::int64_t cell, std::int64_t next) {
     for (SharedNodes& nodes : shared) next = nodes.claim(cell, next);
-    return next + std::ssize(interior);
+    return next;
   };
 
   std::vector<std::int64_t> first(cells.size() + 1);
 #pragma omp parallel for if (cells.size() > worth_threads)
   for (std::int64_t cell = 0; cell < cells.size(); ++cell) first[cell + 1] = claim(cell, 0);
   std::partial_sum(first.begin(), first.end(), first.begin());
-  if (first.back() > std::numeric_limits<std::int32_t>::max())
-    fail("a space may have at most 2^31 - 1 dofs, not {}", first.back());
+  const std::int64_t size = first.back() + cells.size() * std::ssize(interior);
+  if (size > std::numeric_limits<std::int32_t>::max())
+    fail("a space may have at most 2^31 - 1 dofs, not {}", size);
 #pragma omp parallel for if (cells.size() > worth_threads)
   for (std::int64_t cell = 0; cell < cells.size(); ++cell) claim(cell, first[cell]);
 
@@ -127,10 +128,10 @@ std::int64_t number_continuously(const Cells& cells, const LagrangeElement& elem
 #pragma omp parallel for if (cells.size() > worth_threads)
   for (std::int64_t cell = 0; cell < cells.size(); ++cell) {
     for (const SharedNodes& nodes : shared) nodes.fill(cell, dofs + cell * count);
-    auto next = static_cast<std::int32_t>(first[cell + 1] - std::ssize(interior));
+    auto next = static_cast<std::int32_t>(first.back() + cell * std::ssize(interior));
     for (const int node : interior) dofs[cell * count + node] = next++;
   }
-  return first.back();
+  return size;
 }
 
 }  // namespace ricci::fem

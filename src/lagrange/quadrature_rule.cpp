@@ -49,13 +49,41 @@ QuadratureRule gauss_product(CellShape shape, int count) {
   return rule;
 }
 
+/// The points whose barycentric coordinates are these, in any order.
+struct Orbit {
+  int dimension = 0, degree = 0;
+  double weight = 0;
+  std::array<double, 4> sorted{};
+};
+
+/// The first of at least this degree, or else none.
+QuadratureRule symmetric_rule(int dimension, int degree) {
+  static constexpr Orbit orbits[] = {
+#include "lagrange/simplex_rules.inc"
+  };
+  QuadratureRule rule{{0, dimension}};
+  for (Orbit orbit : orbits) {
+    if (orbit.dimension != dimension || orbit.degree < degree) continue;
+    if (rule.size() > 0 && orbit.degree > degree) break;
+    degree = orbit.degree;
+    do {
+      append_point(rule.points, {orbit.sorted[0], orbit.sorted[1], orbit.sorted[2]});
+      rule.weights.push_back(orbit.weight);
+    } while (std::next_permutation(orbit.sorted.begin(), orbit.sorted.begin() + dimension + 1));
+  }
+  return rule;
+}
+
 }  // namespace
 
 QuadratureRule QuadratureRule::of_degree(CellShape shape, int degree) {
   if (shape != CellShape::Segment) require_lagrange_shape(shape);
   if (degree < 0 || degree > max_quadrature_degree)
     fail("a rule's degree must be 0 to {}, not {}", max_quadrature_degree, degree);
-  return gauss_product(shape, degree / 2 + 1);
+  const QuadratureRule product = gauss_product(shape, degree / 2 + 1);
+  const QuadratureRule symmetric =
+      is_simplex(shape) ? symmetric_rule(product.points.columns, degree) : product;
+  return symmetric.size() > 0 && symmetric.size() < product.size() ? symmetric : product;
 }
 
 QuadratureRule QuadratureRule::from_points(CellShape shape, Matrix points, std::vector<double> weights) {

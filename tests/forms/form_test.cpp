@@ -215,6 +215,25 @@ TEST_P(Shapes, KeepABilinearFormSymmetric) {
   expect_right_jacobian(tried);
 }
 
+// Backwards, the dofs inside cells no longer end a vector.
+TEST_P(Shapes, GiveOneResultInAnyNumberingAndWithAtomics) {
+  std::vector<int> dofs = space.dofs().to_vector<int>();
+  for (int& dof : dofs) dof = static_cast<int>(space.size()) - 1 - dof;
+  const LagrangeSpace backwards(mesh, space.element(), View(dofs, space.dofs().shape()));
+  const auto reversed = [](const Numbers& numbers) { return Numbers(numbers.rbegin(), numbers.rend()); };
+  const std::vector<Integral> integrals{{[](const AtPoint& at) {
+    return TestFactors{exp(at.u.value), at.u.gradient};
+  }}};
+  const Numbers u = noise(2 * space.size(), 1),
+                expected = Tried{{mesh, on({space, 2}, integrals), device}}.residual(u);
+  for (const bool atomics : {false, true}) {
+    const FormOptions options{.atomics = atomics, .points_per_launch = 8};
+    EXPECT_TRUE(are_close(Tried{{mesh, on({space, 2}, integrals), device, options}}.residual(u), expected));
+    EXPECT_TRUE(are_close(Tried{{mesh, on({backwards, 2}, integrals), device, options}}.residual(reversed(u)),
+                          reversed(expected)));
+  }
+}
+
 TEST_P(Shapes, DifferentiateNonlinearForms) {
   expect_right_jacobian({{mesh, on({space, 2}, nonlinear_integrals()), device}});
 }

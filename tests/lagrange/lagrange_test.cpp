@@ -57,7 +57,7 @@ Values sample(const LagrangeSpace& space, const Values& u, int cell, const Matri
 }
 
 TEST_P(OnShape, RulesIntegrateMonomials) {
-  for (int degree = 0; degree <= 22; ++degree) {
+  for (int degree = 0; degree <= (dimension == 2 ? 30 : 22); ++degree) {
     const QuadratureRule rule = QuadratureRule::of_degree(shape, degree);
     for (int trial = 0; trial < 6; ++trial) {
       std::vector<int> powers(dimension);
@@ -170,12 +170,16 @@ TEST_P(OnShape, BoundaryDofsLieOnTheirSides) {
 TEST_P(OnShape, DofsComeInTheOrderOfTheCells) {
   int next = 0;
   const LagrangeSpace space(shuffled_box(), 3);
+  const int inside = is_simplex ? 3 - dimension : 1 << dimension;
+  const auto shared = static_cast<int>(space.size() - inside * space.mesh().size());
   for (int cell = 0; cell < space.mesh().size(); ++cell) {
-    const std::vector<int> dofs = space.dofs()[cell].to_vector<int>();
+    std::vector<int> dofs = space.dofs()[cell].to_vector<int>();
+    for (int node = inside; node-- > 0; dofs.pop_back())
+      EXPECT_EQ(dofs.back(), shared + cell * inside + node);
     next += static_cast<int>(std::ranges::count_if(dofs, [&](int dof) { return dof >= next; }));
     EXPECT_LT(std::ranges::max(dofs), next);
   }
-  EXPECT_EQ(next, space.size());
+  EXPECT_EQ(next, shared);
 }
 
 TEST_P(OnShape, SortingKeepsLabelsAndBringsNeighboursTogether) {

@@ -172,8 +172,8 @@ enum class Continuity : std::uint8_t { Continuous, Discontinuous };
 /// or f64[N,C] if it has several components. Copies share all.
 class LagrangeSpace {
  public:
-  /// Dofs are numbered in the order in which the cells reach them. So those of a discontinuous space are
-  /// cell * n + node.
+  /// Dofs are numbered in the order in which the cells reach them, but those inside cells come last, cell by
+  /// cell. Those of a discontinuous space are cell * n + node.
   LagrangeSpace(LagrangeMesh mesh, LagrangeElement element, Continuity continuity = Continuity::Continuous);
   LagrangeSpace(const LagrangeMesh& mesh, int degree, Continuity continuity = Continuity::Continuous)
       : LagrangeSpace(mesh, LagrangeElement(mesh.shape(), degree), continuity) {}
