@@ -17,7 +17,7 @@ add_test(NAME lesson_hyperelasticity COMMAND Python::Interpreter ${PROJECT_SOURC
 set_tests_properties(python lesson_python lesson_python_arrays lesson_python_solve lesson_hyperelasticity
                      PROPERTIES ENVIRONMENT "${environment}")
 
-# For benchmarks/python_calls.py.
+# For benchmarks/python_calls.py and form_calls.py.
 add_library(native_calls MODULE ${PROJECT_SOURCE_DIR}/benchmarks/python_calls.cpp)
 ricci_own_code(native_calls)
 target_link_libraries(native_calls PRIVATE Ricci::ricci)
