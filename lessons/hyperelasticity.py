@@ -18,7 +18,7 @@ from scipy.sparse.linalg import cg
 import ricci
 from ricci import fem, forms
 
-LENGTH, TWIST, STEPS = 4, np.pi, 6
+LENGTH, TWIST, STEPS = 4, np.pi, 3
 
 cube = forms.Mesh(fem.box_of("tetrahedron", (16, 4, 4)))  # or forms.Mesh("bar.msh")
 mesh = forms.Mesh("tetrahedron", (cube.coordinates - [0, 0.5, 0.5]) * [LENGTH, 1, 1], cube.cells)

@@ -35,8 +35,11 @@ nb::any table_of(const std::vector<Record>& records) {
                          {std::ssize(records), sizeof(Record) / sizeof(std::int32_t)}));
 }
 
+/// Read-only, since the entries were checked once.
 nb::any shared(const Array& array) {
-  return nb::borrow<nb::any>(numpy_of(Array(array.read_only(), std::make_shared<Array>(array))));
+  const nb::object result = numpy_of(array);
+  result.attr("flags").attr("writeable") = false;
+  return nb::borrow<nb::any>(result);
 }
 
 Distortion distortion_named(std::string_view name) {

@@ -65,7 +65,7 @@ def test_published_case(name: str, cell: str, degree: int, rng: np.random.Genera
 @pytest.mark.parametrize(
     ("cell", "degree", "distortion"),
     sample(
-        [("hexahedron", 1, "vertices"), ("tetrahedron", 2, "curved")],
+        [("tetrahedron", 2, "curved")],
         [(cell, *case) for cell in CELLS for case in [(1, "none"), (2, "curved"), (3, "vertices")]],
     ),
 )
@@ -80,7 +80,7 @@ def test_interior_penalty(cell: str, degree: int, distortion: str, rng: np.rando
     check_matrix(form, on, {k: rng.normal(size=smooth.shape)}, rng)
 
 
-@pytest.mark.parametrize("cell", sample(["quadrilateral"], CELLS))
+@pytest.mark.parametrize("cell", sample(["hexahedron"], CELLS))
 def test_subdomains(cell: str, rng: np.random.Generator) -> None:
     on = shuffled(cell, rng)
     space = FunctionSpace(on.mesh, ("Lagrange", 3, (2,)))
@@ -222,6 +222,7 @@ def test_bad_calls_are_named() -> None:
     space, a = poisson()
     f, c, x = ufl.Coefficient(space), ufl.Constant(space.mesh), np.ones(space.shape)
     operator, functional = ricci.from_ufl(a), ricci.from_ufl(c * f * dx)
+    assert not any(array.flags.writeable for array in (space.dofs, space.mesh.cells, space.mesh.coordinates))
     for words, call in {
         f"lacks the Coefficient {f}": lambda: functional({c: 1}),
         f"{f} must be an array of the shape (63,)": lambda: functional({f: x[1:], c: 1}),

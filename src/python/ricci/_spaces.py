@@ -90,7 +90,9 @@ class Mesh(ufl.Mesh):
                 raise unsupported(
                     "manifolds: a coordinate element needs a component for each of its cell's axes"
                 )
-            points = np.asarray(coordinates, float) if isinstance(coordinates, list | tuple) else coordinates
+            points = as_array(coordinates)
+            if isinstance(points, np.ndarray) and points.dtype.kind in "iu":
+                points = points.astype(np.float64)
             core = _core.LagrangeMesh(nodal, points, as_array(cells))
         super().__init__(element)
         self.core = core.with_labels(
@@ -198,7 +200,7 @@ class FunctionSpace(ufl.FunctionSpace):
         may be a number."""
 
         def stacked(values: Any) -> Any:
-            if isinstance(values, list | tuple):
+            if isinstance(values, list | tuple) or (np.shape(values) == self.shape[1:] != ()):
                 return np.stack([stacked(value) for value in values])
             return np.broadcast_to(values, np.broadcast_shapes(np.shape(values), self.shape[:1]))
 
