@@ -68,7 +68,11 @@ TEST(HipLibrary, HasEverySymbolAndSaysThatThereIsNoCard) {
   }
   if (std::filesystem::exists("/dev/kfd")) GTEST_SKIP() << "needs a machine with no AMD GPU";
   // The driver starts only once all its symbols are found.
-  EXPECT_REFUSED(Device("hip"), "failed to start: no ROCm-capable device is detected (error 100)");
+  // ROCm 6.1 gives the second answer.
+  const std::string error = test::error_of([] { Device("hip"); });
+  EXPECT_TRUE(error.ends_with("failed to start: no ROCm-capable device is detected (error 100)") ||
+              error.ends_with("failed to start: invalid device ordinal (error 101)"))
+      << error;
   EXPECT_FALSE(Device::list().front().target().starts_with("hip"));
 }
 
