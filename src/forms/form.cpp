@@ -105,7 +105,7 @@ Shape shape_of(const FieldData& field) {
 class WeakForm::State {
  public:
   State(const LagrangeMesh& mesh, FormDescription form, Device device, FormOptions options)
-      : form(std::move(form)), device(device), options_(std::move(options)) {
+      : form(std::move(form)), device(device), options_(options) {
     check(mesh, this->form, options_);
     describe_fields(mesh);
     for (const Integral& integral : this->form.integrals)
@@ -316,7 +316,7 @@ class WeakForm::State {
 };
 
 WeakForm::WeakForm(const LagrangeMesh& mesh, FormDescription description, Device device, FormOptions options)
-    : state_(std::make_shared<State>(mesh, std::move(description), device, std::move(options))) {}
+    : state_(std::make_shared<State>(mesh, std::move(description), device, options)) {}
 
 const FormDescription& WeakForm::description() const { return state_->form; }
 Device WeakForm::device() const { return state_->device; }

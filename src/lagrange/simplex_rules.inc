@@ -1,4 +1,4 @@
-// Written by scripts/find_simplex_rules.py.
+// Written by find_simplex_rules.py.
 // 3 points
 {2, 2, 0.16666666666666666, {0.1666666666666667, 0.1666666666666667, 0.6666666666666666}},
 // 6 points

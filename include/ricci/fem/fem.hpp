@@ -4,6 +4,7 @@
 #include "ricci/fem/basis.hpp"
 #include "ricci/fem/borrowed_helmholtz.hpp"
 #include "ricci/fem/dg.hpp"
+#include "ricci/fem/form.hpp"
 #include "ricci/fem/geometry.hpp"
 #include "ricci/fem/helmholtz.hpp"
 #include "ricci/fem/mesh.hpp"

@@ -1,8 +1,8 @@
-"""Finds symmetric quadrature rules with few points, and prints src/lagrange/simplex_rules.inc.
+"""Finds symmetric quadrature rules with few points, and prints simplex_rules.inc.
 
 A rule starts with as many orbits as it has equations. Orbits are then dropped, or moved onto
 a plane of symmetry, for as long as Newton's method restores exactness. Weights and barycentric
-coordinates are held as logarithms, so that they stay positive. It takes a few minutes.
+coordinates are held as logarithms, so that they stay positive. It takes about two minutes.
 """
 
 import itertools
@@ -178,7 +178,7 @@ def best_rule(dimension: int, degree: int) -> Rule:
 
 
 def main() -> None:
-    print("// Written by scripts/find_simplex_rules.py.")
+    print("// Written by find_simplex_rules.py.")
     for dimension, degrees in DEGREES.items():
         for degree in degrees:
             rule = best_rule(dimension, degree)
