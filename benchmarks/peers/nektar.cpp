@@ -362,7 +362,7 @@ int main(int count, char** words) {
     all_modes = task == "check" ? std::vector{2, 3, 4, 5, 6, 7, 8, 9, 10} : std::vector{3, 4, 5, 6, 7, 8};
   if (task == "time")
     std::puts(
-        "case, modes, methods; in and then out of cache: Ricci's and Nektar++'s ns for a cell, and their "
+        "case, modes, method; in and then out of cache: Nektar++'s best, a cell's ns in Ricci and there, "
         "ratio");
 
   double worst = 0, cases = 0;
