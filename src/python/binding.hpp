@@ -40,6 +40,7 @@ void define_kernels(nb::module_& module);
 void define_lagrange(nb::module_& module);
 void define_lazy(nb::module_& module);
 void define_reports(nb::module_& module);
+void define_shapes(nb::module_& module);
 void define_solving(nb::module_& module);
 void define_tracing(nb::module_& module);
 

@@ -72,15 +72,19 @@ void define_mixed_mesh(nb::module_& module) {
   module.def(
       "box_of",
       [](std::string_view name, const std::vector<int>& bricks, std::string_view distortion) {
-        const CellShape shape = cell_shape_named(name);
-        if (const int dimension = reference_cell(shape).dimension; std::ssize(bricks) != dimension)
+        const auto shape = name == "mixed" ? std::nullopt : std::optional(cell_shape_named(name));
+        const int dimension = shape ? reference_cell(*shape).dimension : bricks.size() == 2 ? 2 : 3;
+        if (std::ssize(bricks) != dimension)
           fail("a box of this shape takes {} counts of bricks, not {}", dimension, bricks.size());
         std::array counts{1, 1, 1};
         std::ranges::copy(bricks, counts.begin());
-        return without_gil([&] { return box_of(shape, counts, distortion_named(distortion)); });
+        const Distortion kind = distortion_named(distortion);
+        return without_gil(
+            [&] { return shape ? box_of(*shape, counts, kind) : mixed_box(dimension, counts, kind); });
       },
       "shape"_a, "bricks"_a, "distortion"_a = "none",
-      "The unit square or cube, cut into bricks of cells. The distortion is none, vertices or curved.");
+      "The unit square or cube, cut into bricks of cells of one shape, or mixed.\n"
+      "The distortion is none, vertices or curved.");
 }
 
 void define_elements(nb::module_& module) {

@@ -22,5 +22,6 @@ NB_MODULE(_core, module) {
   define_tracing(module);
   define_dg(module);
   define_lagrange(module);
+  define_shapes(module);
   define_forms(module);
 }

@@ -1,11 +1,10 @@
 // Spaces, assembled operators, the solver, and problems.
 #include <nanobind/stl/array.h>
 
-#include <mutex>
-
 #include "fem/components.hpp"
 #include "python/coefficient.hpp"
 #include "python/progress.hpp"
+#include "python/turns.hpp"
 #include "ricci/fem/problem.hpp"
 
 namespace ricci::python {
@@ -55,19 +54,6 @@ std::vector<Condition> conditions_of(const Conditions& given, const std::string&
 
 /// NumPy's array on the host, and otherwise Ricci's.
 nb::any delivered(const Array& array) { return nb::borrow<nb::any>(Call().deliver(array)); }
-
-/// Lets threads share what has working memory, by taking turns.
-class Turns {
- public:
-  /// Call it without the GIL.
-  auto take(const auto& work) const {
-    const std::lock_guard lock(*mutex_);
-    return work();
-  }
-
- private:
-  std::shared_ptr<std::recursive_mutex> mutex_ = std::make_shared<std::recursive_mutex>();
-};
 
 void define_space(nb::module_& module) {
   nb::class_<Space>(module, "Space", "The Gauss-Lobatto nodes of a mesh, each numbered once.")

@@ -27,6 +27,17 @@ TEST_F(FemCommands, MeshListsBoundaries) {
   EXPECT_TRUE(contains(ricci({"mesh", "kershaw:6x2x2,epsilon=1"}).output, "affine       24"));
 }
 
+TEST_F(FemCommands, BenchShapesRunsBothMethods) {
+  const Outcome outcome = ricci({"bench", "shapes", "--order", "2", "--case", "/prism/", "--method", "dense",
+                                 "--method", "factorised", "--points", "50", "--target", "sim", "--json"});
+  ASSERT_EQ(outcome.status, 0) << outcome.errors;
+  const auto records = nlohmann::json::parse(outcome.output);
+  ASSERT_EQ(records.size(), 24);
+  EXPECT_EQ(records[23].at("case"), "Helmholtz/prism/deformed");
+  EXPECT_EQ(records[23].at("note"), "factorised");
+  EXPECT_EQ(records[23].at("bytes"), 2 * 8 * (2 * 6 + 7 * 18));
+}
+
 TEST_F(FemCommands, BenchPrintsOnlyRecordsAsJson) {
   const Outcome outcome =
       ricci({"bench", "ax", "--mesh", "box", "--order", "2", "--target", "sim", "--json"});

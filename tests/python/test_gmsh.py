@@ -1,6 +1,9 @@
 """Meshes that Gmsh itself writes, against its own account of their geometry."""
 
 import itertools
+import json
+import subprocess
+import sys
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -37,15 +40,19 @@ def options(**values: float) -> None:
         gmsh.option.setNumber(f"Mesh.{name}", value)
 
 
-def every_form(folder: Path) -> Iterator[fem.Mesh]:
+def every_file(folder: Path) -> Iterator[Path]:
     file = folder / "mesh.msh"
     for version, binary in itertools.product(VERSIONS, [0, 1]):
         options(MshFileVersion=version, Binary=binary)
         gmsh.write(str(file))
-        yield fem.read_mesh(file)
+        yield file
         text = file.read_bytes().replace(b"$Nodes\n", b"$Notes\n$Nodes 1\n$EndNotes\n$Nodes\n")
         file.write_bytes(text if binary else text.replace(b"\n", b"\r\n"))
-        yield fem.read_mesh(file)
+        yield file
+
+
+def every_form(folder: Path) -> Iterator[fem.Mesh]:
+    return map(fem.read_mesh, every_file(folder))
 
 
 def nodes_by_gmsh(dimension: int, order: int) -> Any:
@@ -226,3 +233,84 @@ def test_a_form_integrates_over_physical_groups(tmp_path: Path) -> None:
     measures = ufl.dx(7), ufl.dx(8), ufl.dS(mesh.labels("rim"), degree=4)
     found = [ricci.from_ufl(1 * measure(domain=mesh))() for measure in measures]
     assert_allclose(found, [np.pi, 16 - np.pi, 2 * np.pi], rtol=1e-5)
+
+
+def mix_shapes(dimension: int) -> None:
+    """A square of quadrilaterals and one of triangles; or those extruded, under pyramids and tetrahedra."""
+    if dimension == 1:
+        occ.addLine(occ.addPoint(2, 0, 0), occ.addPoint(0, 0, 0))
+    else:
+        occ.fragment([(2, occ.addRectangle(0, 0, 0, 1, 1))], [(2, occ.addRectangle(1, 0, 0, 1, 1))])
+    if dimension == 3:
+        made = occ.extrude([(2, 1), (2, 2)], 0, 0, 1, [1], recombine=True)
+        occ.extrude([made[0]], 0, 0, 1)
+    occ.synchronize()
+    if dimension > 1:
+        for _, curve in model.getEntities(1):
+            model.mesh.setTransfiniteCurve(curve, 3)
+        model.mesh.setTransfiniteSurface(1)
+        model.mesh.setRecombine(2, 1)
+    group(dimension, [tag for _, tag in model.getEntities(dimension)], 7, "body")
+
+
+def gmshs_coordinates(basis: fem.ModalBasis, order: int, incomplete: int) -> Any:
+    """Of the basis's points, in all cells of its shape: [3, cells * points]."""
+    family = {"segment": "line", "quadrilateral": "quadrangle"}.get(basis.shape, basis.shape)
+    points = np.zeros((len(basis.points), 3))
+    points[:, : basis.points.shape[1]] = basis.points
+    if basis.shape == "pyramid":
+        points[:, :2] = 2 * points[:, :2] - (1 - points[:, 2:])
+    centred = {"segment": [0], "quadrilateral": [0, 1], "hexahedron": [0, 1, 2], "prism": [2]}.get(
+        basis.shape, []
+    )
+    points[:, centred] = 2 * points[:, centred] - 1
+    kind = model.mesh.getElementType(family, order, bool(incomplete))
+    return np.reshape(model.mesh.getJacobians(kind, points.ravel())[2], (-1, 3)).T
+
+
+@pytest.mark.parametrize(("order", "incomplete"), [(1, 0), (2, 0), (2, 1)])
+@pytest.mark.parametrize("dimension", [2, 3])
+def test_mixed_shapes_have_gmshs_geometry(
+    dimension: int, order: int, incomplete: int, tmp_path: Path, rng: np.random.Generator
+) -> None:
+    mix_shapes(dimension)
+    options(SecondOrderIncomplete=incomplete)
+    model.mesh.generate(dimension)
+    model.mesh.setOrder(order)
+    tags, places, _ = model.mesh.getNodes()
+    shifts = 1e-3 * rng.normal(size=(len(tags), 3)) * [1, 1, dimension - 2]
+    for tag, place in zip(tags, places.reshape(-1, 3) + shifts, strict=True):
+        model.mesh.setNode(tag, place, [])
+    for file in every_file(tmp_path):
+        expansion = fem.Expansion(fem.read_mixed_mesh(file), 3)
+        assert (len(expansion.groups), expansion.mesh.cell_names) == (2 * dimension - 2, {7: "body"})
+        for cells in expansion.groups:
+            expected = gmshs_coordinates(cells.basis, order, incomplete)[:dimension]
+            assert_allclose(expansion.coordinates()[:, cells.points], expected, rtol=0, atol=1e-9)
+
+
+@pytest.mark.parametrize("dimension", [1, 2, 3])
+def test_straight_cells_of_order_2_are_regular(dimension: int, tmp_path: Path) -> None:
+    mix_shapes(dimension)
+    group(dimension - 1, [1], 5, "side")
+    model.mesh.generate(dimension)
+    model.mesh.setOrder(2)
+    file = next(every_file(tmp_path))
+    expansion = fem.Expansion(fem.read_mixed_mesh(file), 3)
+    volume = pytest.approx(3 if dimension == 3 else 2, rel=1e-12)
+    assert (expansion.weights().sum(), expansion.mesh.facet_names) == (volume, {5: "side"})
+    simplices = (
+        expansion.groups[0]
+        if dimension == 1
+        else next(cells for cells in expansion.groups if cells.basis.shape in {"triangle", "tetrahedron"})
+    )
+    assert not simplices.is_deformed
+    if dimension > 1:
+        command = [sys.executable, "-m", "ricci", "mesh", str(file), "--json"]
+        facts = json.loads(subprocess.run(command, capture_output=True, check=True).stdout)
+        assert facts["shapes"] == {cells.basis.shape: cells.cells for cells in expansion.groups}
+        assert (facts["volume"], facts["regions"][0]["name"], facts["boundaries"][0]["name"]) == (
+            volume,
+            "body",
+            "side",
+        )

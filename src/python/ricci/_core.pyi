@@ -892,7 +892,8 @@ def read_mixed_mesh(file: str | os.PathLike[str]) -> MixedMesh:
 
 def box_of(shape: str, bricks: Sequence[int], distortion: str = "none") -> MixedMesh:
     """
-    The unit square or cube, cut into bricks of cells. The distortion is none, vertices or curved.
+    The unit square or cube, cut into bricks of cells of one shape, or mixed.
+    The distortion is none, vertices or curved.
     """
 
 max_quadrature_degree: int = 127
@@ -950,6 +951,116 @@ class LagrangeSpace:
     def dofs(self) -> Any: ...
     def coordinates(self) -> Any: ...
     def boundary_dofs(self, arg: Sequence[int], /) -> Any: ...
+
+class ModalBasis:
+    """Nektar++'s modified basis on one shape, with its points and weights."""
+
+    def __init__(self, shape: str, modes: int, points: int = 0) -> None: ...
+    def __len__(self) -> int: ...
+    @property
+    def shape(self) -> str: ...
+    @property
+    def modes(self) -> int:
+        """Along an edge."""
+
+    @property
+    def indices(self) -> Any:
+        """A row p, q, r for each mode."""
+
+    @property
+    def points(self) -> Any:
+        """A row for each, in the reference cell."""
+
+    @property
+    def weights(self) -> Any: ...
+    def values(self, points: Sequence[Sequence[float]] | None = None) -> Any:
+        """
+        Entry [m, i] is mode m at point i: of the basis, or of these in the reference cell.
+        """
+
+class ExpansionGroup:
+    """The cells of one shape in an Expansion."""
+
+    @property
+    def basis(self) -> ModalBasis: ...
+    @property
+    def cells(self) -> int: ...
+    @property
+    def is_deformed(self) -> bool: ...
+    @property
+    def coefficients(self) -> slice:
+        """Where it lies in a field of coefficients."""
+
+    @property
+    def points(self) -> slice:
+        """Where it lies in a field of values."""
+
+class Expansion:
+    """A modal basis on every cell of a mixed mesh."""
+
+    def __init__(self, mesh: MixedMesh, modes: int, points: int = 0) -> None: ...
+    @property
+    def mesh(self) -> MixedMesh: ...
+    @property
+    def groups(self) -> list[ExpansionGroup]: ...
+    @property
+    def coefficient_count(self) -> int: ...
+    @property
+    def point_count(self) -> int: ...
+    def coordinates(self) -> Any:
+        """Where the points lie: [dimension, point_count]."""
+
+    def weights(self) -> Any:
+        """The weights of quadrature times the Jacobian."""
+
+def separate_regular(mesh: MixedMesh) -> MixedMesh:
+    """
+    Splits each group into its affine cells and the others, since operators are faster on the former.
+    """
+
+class ShapeGraph:
+    """One call of a ShapeOperator, recorded as a task graph."""
+
+    def run(self) -> None:
+        """Reads and writes the arrays that were recorded."""
+
+class ShapeOperator:
+    """
+    BwdTrans, IProductWRTBase, PhysDeriv, IProductWRTDerivBase, Mass or Helmholtz on an Expansion.
+    """
+
+    def __init__(
+        self,
+        expansion: Expansion,
+        operation: str,
+        device: Device | str | None = None,
+        *,
+        lambda_: float = 0.0,
+        diffusivity: Any | None = None,
+        reaction: Any | None = None,
+        method: str | None = None,
+    ) -> None: ...
+    @property
+    def device(self) -> Device: ...
+    @property
+    def methods(self) -> list[str]:
+        """For each group, factorised or dense."""
+
+    def with_lambda(self, lambda_: float) -> ShapeOperator:
+        """Shares the factors and the code."""
+
+    def __call__(self, u: Any, out: Any | None = None) -> Any: ...
+    def graph(self, u: Any, out: Any) -> ShapeGraph:
+        """
+        Records that call. On an NVIDIA GPU, all groups then run in one launch.
+        """
+
+    def tune(
+        self, *, budget: float = 20.0, progress: Callable[[TuneProgress], bool | None] | None = None
+    ) -> list[dict[str, float]]:
+        """
+        Tunes both methods, and takes and stores the faster. Gives their seconds for each group.
+        """
 
 class FormTask(enum.Enum):
     residual = 0
