@@ -68,7 +68,9 @@ Integral integral_of(const std::vector<Step>& steps, const Factors& factors, int
 }
 
 /// To a WeakForm, a matrix at each dof is so many components.
-View function_of(const View& array, std::string_view name) {
+View function_of(const View& array, std::string_view name, Device device) {
+  if (array.device() != device && !(array.device().is_host() && device.is_host()))
+    fail("{} is on {}, but the call runs on {}", name, array.device().target(), device.target());
   if (array.type() != Type::F64) refuse("{} must be f64, not {}", name, name_of(array.type()));
   if (!array.is_packed()) fail("{} must be contiguous, with its last axis fastest", name);
   return array.rank() > 2 ? array.reshape({array.size()}) : array;
@@ -101,10 +103,13 @@ class PortableForm {
     Call call(place ? std::optional(device_at(*place)) : std::nullopt);
     FormData data{.constants = std::move(constants)};
     for (std::size_t k = 0; k < names_.size(); ++k)
-      data.coefficients.push_back(function_of(call.borrow(coefficients[k], names_[k]), names_[k]));
-    const View input = x.is_none() ? View() : function_of(call.borrow(x, "x"), "x");
+      data.coefficients.push_back(call.borrow(coefficients[k], names_[k]));
+    View input = x.is_none() ? View() : call.borrow(x, "x");
     if (!out.is_none()) call.borrow(out, "out", Call::Use::Write);
     const Device device = call.device().value_or(Device::host());
+    for (std::size_t k = 0; k < names_.size(); ++k)
+      data.coefficients[k] = function_of(data.coefficients[k], names_[k], device);
+    if (!x.is_none()) input = function_of(input, "x", device);
     if (!description_.test) {
       double value = 0;
       call.run([&](const std::optional<Stream>& stream) {
@@ -114,7 +119,7 @@ class PortableForm {
       return nb::borrow<nb::any>(nb::float_(value));
     }
     return call.fill(device, out, "out", shape_of(shape), [&](const View& whole, const Stream& stream) {
-      const View result = function_of(whole, "out");
+      const View result = function_of(whole, "out", device);
       const std::lock_guard turn(mutex_);
       const WeakForm& form = on(device);
       switch (task) {
