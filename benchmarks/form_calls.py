@@ -31,6 +31,7 @@ def compare(native: ctypes.CDLL, bricks: int, degree: int, calls: int) -> None:
     pointers, values = np.array([array.ctypes.data for array in arrays]), {k: weight}
     expected, rounds = form.action(x, values), []
     for _ in range(ROUNDS):
+        form.action(x, values, out=out)  # As in C++, an untimed call brings the arrays back into the cache.
         from_python = timeit.timeit(lambda: form.action(x, values, out=out), number=calls) / calls
         out[:] = 0
         rounds.append((from_python, native.time_form(bricks, degree, pointers.ctypes, calls)))
