@@ -181,6 +181,7 @@ Compilation compile(graph::Program program, const runtime::Signature& signature,
   passes::order_scatters(program, target);
   const passes::Purposes purposes = passes::split_reductions(program, target);
   passes::inline_maps(program, purposes, target);
+  passes::hoist_invariants(program, target);
   passes::repack_coefficients(program, target);
   passes::separate_outputs(program);
   passes::tile_permutations(program);

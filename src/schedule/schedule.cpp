@@ -4,12 +4,14 @@
 
 #include "graph/build.hpp"
 #include "graph/rewrite.hpp"
+#include "schedule/members.hpp"
 
 namespace ricci::schedule {
 
 bool Schedule::has_elements_in_tiles() const {
-  return std::ranges::any_of(
-      stages, [](const Stage& stage) { return stage.uses_mma && stage.layout.cover(element_axis) > 1; });
+  return std::ranges::any_of(stages, [&](const Stage& stage) {
+    return stage.uses_mma && (stage.layout.cover(element_axis) > 1 || !find_members(kernel).empty());
+  });
 }
 
 bool can_vectorise(Tensor tensor, int axis) {

@@ -58,7 +58,7 @@ struct Schedule {
   /// and no layout has a digit in lanes or of the slot. Otherwise every layout's digits cover all the
   /// elements, and none of the slot's is in lanes.
   bool has_elements_in_lanes() const { return elements > 1 && stages[0].layout.cover(element_axis) == 1; }
-  /// GPU: whether tensor cores take different elements as the rows of a tile.
+  /// GPU: whether tensor cores take different elements, or members of one, as the rows of a tile.
   bool has_elements_in_tiles() const;
 };
 

@@ -8,4 +8,7 @@ namespace ricci::schedule {
 /// room for few elements, those take no more local memory than they must.
 Recipe completed(Recipe recipe, const passes::Kernel& kernel, const Target& target, int most_elements);
 
+/// The same for the work of so many members of an element.
+Recipe completed_for_members(Recipe recipe, const passes::Kernel& work, const Target& target, int members);
+
 }  // namespace ricci::schedule
