@@ -41,7 +41,17 @@ fem::LagrangeSpace space_for(const timing::Harness& harness, FormCase form) {
       static_cast<double>(harness.count_for(harness.dictates_size() ? entries : 1 << 24, bytes));
   const int side = static_cast<int>(std::min(std::ceil(std::pow(bricks, 1.0 / form.dimension)),
                                              std::floor(std::pow(most_bricks, 1.0 / form.dimension))));
-  return {fem::box_of(form.shape(), {side, side, side}, fem::Distortion::Vertices), form.degree};
+  return {fem::LagrangeMesh(fem::box_of(form.shape(), {side, side, side}, fem::Distortion::Vertices))
+              .sorted_for_locality(),
+          form.degree};
+}
+
+int take_knob(const std::string& name, std::string& recipe) {
+  const std::regex knob("\\b" + name + R"(=(\d{1,6})\b)");
+  std::smatch match;
+  const int value = std::regex_search(recipe, match, knob) ? std::stoi(match[1]) : 0;
+  recipe = std::regex_replace(recipe, knob, "");
+  return value;
 }
 
 class Case {
@@ -58,18 +68,15 @@ class Case {
     const double spacing = std::pow(static_cast<double>(space.size()), -1.0 / problem.form.dimension);
     if (!problem.form.is_linear()) u_ = harness.random(result_.shape(), {}, spacing / 2);
 
-    // One knob is the form's, and not the compiler's.
-    std::map<int, fem::WeakForm> by_points;
-    for (const std::string& recipe :
-         selection.recipes.empty() ? std::vector<std::string>{""} : selection.recipes) {
-      const std::regex knob(R"(\bpoints=(\d{1,6})\b)");
-      std::smatch match;
-      const int points = std::regex_search(recipe, match, knob) ? std::stoi(match[1]) : 0;
-      const auto form = by_points
-                            .try_emplace(points, space.mesh(), problem.form.description(space),
-                                         harness.device(), fem::FormOptions{problem.atomics, points})
+    // Two knobs are the form's, and not the compiler's.
+    std::map<std::pair<int, int>, fem::WeakForm> by_knobs;
+    for (std::string recipe : selection.recipes.empty() ? std::vector<std::string>{""} : selection.recipes) {
+      const int points = take_knob("points", recipe), cells = take_knob("cells", recipe);
+      const auto form = by_knobs
+                            .try_emplace({points, cells}, space.mesh(), problem.form.description(space),
+                                         harness.device(), fem::FormOptions{problem.atomics, points, cells})
                             .first;
-      variants_.push_back(form->second.with_recipe(std::regex_replace(recipe, knob, "")));
+      variants_.push_back(form->second.with_recipe(recipe));
     }
 
     const std::int64_t nodes = space.element().size();

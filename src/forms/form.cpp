@@ -36,6 +36,8 @@ void check(const LagrangeMesh& mesh, const FormDescription& form, const FormOpti
     check_field(field, fmt::format("coefficient {}", k++));
   if (form.constants < 0) fail("a form cannot have {} constants", form.constants);
   if (options.points_per_launch < 0) fail("points_per_launch cannot be {}", options.points_per_launch);
+  if (options.cells_per_patch < 0 || options.cells_per_patch > 256)
+    fail("cells_per_patch must be from 0 to 256, not {}", options.cells_per_patch);
   for (const Integral& integral : form.integrals)
     if (!integral.integrand) fail("an integral has no integrand");
   if (form.dirichlet.empty()) return;
@@ -189,9 +191,8 @@ class WeakForm::State {
       const forms::IntegralKernels kernels =
           kernels_of(*integral, {fields_, test_, task, options_, device}, !is_started);
       if (kernels.launches.empty()) continue;
-      if (const std::int64_t dofs = integral->scatter->dofs_to_clear();
-          !std::exchange(is_started, true) && dofs > 0)
-        add(clearing(entries_of(dofs)));
+      if (!std::exchange(is_started, true) && kernels.dofs_to_clear > 0)
+        add(clearing(entries_of(kernels.dofs_to_clear)));
       // Launches that differ only in their tables share their indices.
       Launch untabled;
       for (std::string previous; const Writer& writer : kernels.launches) {

@@ -34,8 +34,8 @@ class IntegralData {
   /// With its points in the cell.
   const fem::QuadratureRule rule;
   const bool is_on_facets, is_factorised;
-  /// Made on first use.
-  std::unique_ptr<Scatter> scatter;
+  /// By the cells of a patch, each made on first use.
+  std::map<int, std::unique_ptr<Scatter>> scatters;
 
  private:
   std::map<const void*, Array> dofs_;

@@ -2,6 +2,7 @@
 
 #include <fmt/ranges.h>
 
+#include <bit>
 #include <numeric>
 
 #include "forms/stages.hpp"
@@ -50,15 +51,16 @@ std::string list_of(const Words& entries) { return nested({std::ssize(entries)},
 class KernelText {
  public:
   /// The General stage takes `part` of the rule.
-  KernelText(IntegralData& integral, const Request& request, std::span<const Stage> stages,
-             const fem::QuadratureRule& part)
+  KernelText(IntegralData& integral, const Scatter& scatter, const Request& request,
+             std::span<const Stage> stages, const fem::QuadratureRule& part)
       : integral_(integral),
+        scatter_(scatter),
         integrand_(integral.integrand),
         request_(request),
         axes_(result_axes(integral, request)),
         out_(integral.is_on_facets ? "facets" : "cells") {
     for (const Stage& stage : stages) read_.insert(stage.reads.begin(), stage.reads.end());
-    out_.open("for e < E");
+    scatter.open(out_);
     Words parts;
     for (const Stage& stage : stages) parts.push_back(write_stage(stage, part));
     result_ = parts.front();
@@ -66,7 +68,7 @@ class KernelText {
   }
 
   Writer finish(bool is_first, bool overwrites) && {
-    integral_.scatter->write(out_, result_, is_first, overwrites);
+    scatter_.write(out_, result_, is_first, overwrites);
     out_.close();
     return std::move(out_);
   }
@@ -86,8 +88,8 @@ class KernelText {
                                                  : fmt::format("f64[N{}]", number);
     out_.parameter("in", data.name, type,
                    {Supply::Kind::Field, number, 0, shape_of(Axes{{"", data.size}} + axes.components)});
-    const std::string dof = entry(out_.indices(data.name + "_dofs", integral_.dofs_of(data), "E"),
-                                  Axes{{"e"}} + axes.sides + axes.nodes);
+    const std::string dof =
+        scatter_.dof(out_, data.name + "_dofs", integral_.dofs_of(data), axes.sides + axes.nodes);
     return out_.define(data.name + "_", axes.rows() + axes.nodes,
                        entry(data.name, Axes{{dof}} + axes.components));
   }
@@ -258,6 +260,7 @@ class KernelText {
   }
 
   IntegralData& integral_;
+  const Scatter& scatter_;
   const Integrand& integrand_;
   const Request& request_;
   const LocalAxes axes_;
@@ -281,10 +284,25 @@ std::vector<fem::QuadratureRule> parts_of(const fem::QuadratureRule& rule, int m
   return parts;
 }
 
-std::unique_ptr<Scatter> scatter_for(IntegralData& integral, const Request& request) {
+/// As many as leave a multiprocessor room for several blocks; 1 where patches do not pay.
+int cells_of_patch(const IntegralData& integral, const Request& request, const Stage& last) {
+  constexpr std::int64_t bytes_of_patch = 24 << 10, fewest = 16, most = 256, most_factors = 400;
+  const bool is_gpu = !request.device.is_host() || request.device.target().starts_with("sim");
+  if (!request.test || !is_gpu || integral.is_on_facets || integral.is_factorised || request.options.atomics)
+    return 1;
+  if (request.options.cells_per_patch > 0) return request.options.cells_per_patch;
+  const std::int64_t entries = std::int64_t{request.test->element.size()} * request.test->components;
+  const std::int64_t factors = std::ssize(last.terms()) * request.test->components * integral.rule.size();
+  const auto cells = static_cast<std::int64_t>(std::bit_floor<std::uint64_t>(bytes_of_patch / 8 / entries));
+  if (cells < fewest || (last.kind == Stage::Kind::General && factors > most_factors)) return 1;
+  return static_cast<int>(std::min(cells, most));
+}
+
+std::unique_ptr<Scatter> scatter_for(IntegralData& integral, const Request& request, int cells) {
   const LocalAxes axes = result_axes(integral, request);
   if (!request.test) return total_of(integral.entities.size(), axes, request.device);
   const Array& dofs = integral.dofs_of(*request.test);
+  if (cells > 1) return patch_scatter(dofs, request.test->size, axes, cells, request.device);
   return request.options.atomics ? atomic_scatter(dofs, request.test->size, axes)
                                  : ordered_scatter(dofs, request.test->size, axes, request.device);
 }
@@ -294,8 +312,10 @@ std::unique_ptr<Scatter> scatter_for(IntegralData& integral, const Request& requ
 IntegralKernels kernels_of(IntegralData& integral, const Request& request, bool is_first) {
   const std::vector<Stage> stages = stages_of(integral.integrand, request.task, !integral.is_factorised);
   if (stages.empty() || integral.entities.size() == 0) return {};
-  if (!integral.scatter) integral.scatter = scatter_for(integral, request);
-  IntegralKernels kernels;
+  const int cells = cells_of_patch(integral, request, stages.back());
+  std::unique_ptr<Scatter>& scatter = integral.scatters[cells];
+  if (!scatter) scatter = scatter_for(integral, request, cells);
+  IntegralKernels kernels{.dofs_to_clear = scatter->dofs_to_clear()};
 
   const int most = request.options.points_per_launch;
   const bool splits = stages.back().kind == Stage::Kind::General && !integral.is_factorised;
@@ -303,10 +323,10 @@ IntegralKernels kernels_of(IntegralData& integral, const Request& request, bool 
        splits ? parts_of(integral.rule, most > 0 ? most : most_points) : std::vector{integral.rule}) {
     const bool starts = kernels.launches.empty();
     kernels.launches.push_back(
-        KernelText(integral, request, std::span(stages).last(starts ? stages.size() : 1), part)
+        KernelText(integral, *scatter, request, std::span(stages).last(starts ? stages.size() : 1), part)
             .finish(starts, is_first));
   }
-  kernels.finish = integral.scatter->finish(is_first);
+  kernels.finish = scatter->finish(is_first);
   return kernels;
 }
 

@@ -14,7 +14,8 @@ struct Request {
 };
 
 struct IntegralKernels {
-  std::vector<Writer> launches;  ///< none if the integral adds nothing to the task
+  std::int64_t dofs_to_clear = 0;  ///< as of its Scatter
+  std::vector<Writer> launches;    ///< none if the integral adds nothing to the task
   std::optional<Writer> finish;
 };
 

@@ -1,41 +1,54 @@
+#include <bit>
+
 #include "fem/point.hpp"
 #include "lagrange/entities.hpp"
 
 namespace ricci::fem {
 namespace {
 
-/// The cells in Morton's order of their centres.
-std::vector<std::int32_t> along_curve(const LagrangeMesh::Cells& cells) {
-  constexpr int bits = 21;
-  const auto centre = [&](std::int64_t cell) {
-    Point sum{};
-    for (const int node : cells.corner_nodes) sum = sum + cells.place(cell, node);
-    return sum;
-  };
-  Point low = centre(0), high = low;
-  for (std::int64_t cell = 1; cell < cells.size(); ++cell) {
-    const Point point = centre(cell);
-    for (int axis = 0; axis < 3; ++axis) {
-      low[axis] = std::min(low[axis], point[axis]);
-      high[axis] = std::max(high[axis], point[axis]);
-    }
-  }
-  const double extent = std::ranges::max(high - low), scale = extent > 0 ? ((1 << bits) - 1) / extent : 0;
+struct Centre {
+  std::array<float, 3> place;
+  std::int32_t cell;
+};
 
-  std::vector<std::pair<std::uint64_t, std::int32_t>> keyed(cells.size());
-#pragma omp parallel for if (cells.size() > worth_threads)
-  for (std::int64_t cell = 0; cell < cells.size(); ++cell) {
-    const Point place = scale * (centre(cell) - low);
-    std::uint64_t key = 0;
-    for (int axis = 0; axis < 3; ++axis)
-      for (int bit = 0; bit < bits; ++bit)
-        key |= (static_cast<std::uint64_t>(place[axis]) >> bit & 1) << (3 * bit + axis);
-    keyed[cell] = {key, static_cast<std::int32_t>(cell)};
+/// Halves along the longest side, after a power of 2. So each aligned run of any such length is compact.
+void bisect(std::span<Centre> centres) {
+  if (centres.size() < 3) return;
+  std::array<float, 3> low = centres[0].place, high = low;
+  for (const Centre& centre : centres)
+    for (int axis = 0; axis < 3; ++axis) {
+      low[axis] = std::min(low[axis], centre.place[axis]);
+      high[axis] = std::max(high[axis], centre.place[axis]);
+    }
+  const int axis = std::ranges::max({0, 1, 2}, {}, [&](int a) { return high[a] - low[a]; });
+  const std::size_t half = std::bit_floor(centres.size() * 2 / 3);
+  std::nth_element(centres.begin(), centres.begin() + static_cast<std::ptrdiff_t>(half), centres.end(),
+                   [&](const Centre& a, const Centre& b) {
+                     return std::pair(a.place[axis], a.cell) < std::pair(b.place[axis], b.cell);
+                   });
+#pragma omp task if (std::ssize(centres) > worth_threads)
+  bisect(centres.first(half));
+  bisect(centres.subspan(half));
+}
+
+std::vector<std::int32_t> by_bisection(const LagrangeMesh::Cells& cells) {
+  std::vector<Centre> centres(cells.size());
+  const Point origin = cells.place(0, 0);
+#pragma omp parallel if (cells.size() > worth_threads)
+  {
+#pragma omp for
+    for (std::int32_t cell = 0; cell < static_cast<std::int32_t>(cells.size()); ++cell) {
+      Point sum{};
+      for (const int node : cells.corner_nodes) sum = sum + (cells.place(cell, node) - origin);
+      centres[cell] = {{static_cast<float>(sum[0]), static_cast<float>(sum[1]), static_cast<float>(sum[2])},
+                       cell};
+    }
+#pragma omp single
+    bisect(centres);
   }
-  std::sort(keyed.begin(), keyed.end());
   std::vector<std::int32_t> order;
-  order.reserve(keyed.size());
-  for (const auto& [key, cell] : keyed) order.push_back(cell);
+  order.reserve(centres.size());
+  for (const Centre& centre : centres) order.push_back(centre.cell);
   return order;
 }
 
@@ -46,7 +59,7 @@ LagrangeMesh LagrangeMesh::sorted_for_locality() const {
   std::vector<std::int32_t> new_point(coordinates().shape()[0], -1), new_cell(size()), nodes;
   std::vector<double> points;
   MeshLabels moved = labels();
-  for (std::int32_t next = 0; const std::int32_t cell : along_curve(*cells_)) {
+  for (std::int32_t next = 0; const std::int32_t cell : by_bisection(*cells_)) {
     for (int i = 0; i < cells_->node_count; ++i) {
       std::int32_t& point = new_point[cells_->node(cell, i)];
       if (point < 0) {

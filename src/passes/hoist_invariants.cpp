@@ -13,9 +13,13 @@ constexpr int fewest_gathers = 4;
 constexpr std::size_t most_invariants = 32;
 
 int gathers_in(const Exprs& roots) {
-  const auto is_data = [](Expr subscript) { return subscript->reads && subscript->variability > graph::Variability::Const; };
+  const auto is_data = [](Expr subscript) {
+    return subscript->reads && subscript->variability > graph::Variability::Const;
+  };
   int count = 0;
-  graph::walk(roots, [&](Expr expr) { count += expr->op == Op::Read && std::ranges::any_of(expr->subscripts(), is_data) ? 1 : 0; });
+  graph::walk(roots, [&](Expr expr) {
+    count += expr->op == Op::Read && std::ranges::any_of(expr->subscripts(), is_data) ? 1 : 0;
+  });
   return count;
 }
 
@@ -37,7 +41,8 @@ Tensor with_invariants_hoisted(Tensor map) {
   graph::Graph& graph = *map->graph;
   const std::vector<bool> batch = batch_axes(map);
   Exprs variables = graph.axes(map->domain);
-  if (variables.size() < 2 || batch.back() || variables.back()->extent->range.high < shortest_row || !has_elements(map))
+  if (variables.size() < 2 || batch.back() || variables.back()->extent->range.high < shortest_row ||
+      !has_elements(map))
     return map;
   variables.pop_back();
   std::erase_if(variables, [](Expr variable) { return variable->extent->range.high <= most_components; });
@@ -71,7 +76,8 @@ Tensor with_invariants_hoisted(Tensor map) {
 void hoist_invariants(graph::Program& program, const Target& target) {
   if (!target.is_gpu()) return;
   transform(program, [](Tensor tensor, Tensor /*original*/) {
-    const bool is_pointwise = tensor->kind == TensorNode::Kind::Map && is_float(tensor->type) && !tensor->body->reduces;
+    const bool is_pointwise =
+        tensor->kind == TensorNode::Kind::Map && is_float(tensor->type) && !tensor->body->reduces;
     return is_pointwise ? with_invariants_hoisted(tensor) : tensor;
   });
 }

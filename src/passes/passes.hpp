@@ -44,8 +44,8 @@ Purposes split_reductions(graph::Program& program, const Target& target);
 /// Replaces reads of maps by their bodies, wherever that repeats little work.
 void inline_maps(graph::Program& program, const Purposes& purposes, const Target& target);
 
-/// GPU: gives a tensor of its own to the work on gathered numbers that is the same at all points of a row, such as
-/// a straight cell's geometry. Otherwise each lane would gather and work them out again.
+/// GPU: gives a tensor of its own to the work on gathered numbers that is the same at all points of a row,
+/// such as a straight cell's geometry. Otherwise each lane would gather and work them out again.
 void hoist_invariants(graph::Program& program, const Target& target);
 
 /// CPU: gives a matrix that all elements share a copy whose rows are whole, aligned vectors of the result.

@@ -72,9 +72,11 @@ Schedule choose_for_gpu(const passes::Kernel& original, const Target& target, co
   };
   std::map<Tensor, int> members = find_members(original);
   if (!members.empty())
-    most_elements = std::min(most_elements, static_cast<int>(extent_of(members.begin()->first, members.begin()->second)));
+    most_elements =
+        std::min(most_elements, static_cast<int>(extent_of(members.begin()->first, members.begin()->second)));
   const Recipe recipe = members.empty() ? completed(wishes, with_parts(original), target, most_elements)
-                                        : completed_for_members(wishes, work_of_members(original, members), target, most_elements);
+                                        : completed_for_members(wishes, work_of_members(original, members),
+                                                                target, most_elements);
   passes::Kernel kernel =
       recipe.copies_inputs() ? with_input_copies(original, recipe.pipeline >= Recipe::Double) : original;
   if (recipe.copies_outputs()) kernel = with_output_copies(kernel);
@@ -83,8 +85,10 @@ Schedule choose_for_gpu(const passes::Kernel& original, const Target& target, co
   const auto style = recipe.style == Recipe::Tiles                      ? in_tiles
                      : recipe.style == Recipe::Elements && has_elements ? by_elements
                                                                         : in_lines;
-  Schedule schedule = members.empty() ? style(kernel, target, recipe, most_elements)
-   : for_whole_groups(kernel, style(work_of_members(kernel, members), target, recipe, most_elements));
+  Schedule schedule =
+      members.empty()
+          ? style(kernel, target, recipe, most_elements)
+          : for_whole_groups(kernel, style(work_of_members(kernel, members), target, recipe, most_elements));
 
   if (recipe.pipeline > Recipe::Off && has_elements) schedule.buffers = recipe.pipeline - Recipe::Off;
   if (!recipe.copies_inputs()) schedule.buffers = std::min(schedule.buffers, 1);

@@ -15,7 +15,8 @@ constexpr i64 fewest_members = 16;
 std::optional<int> axis_gathered(Expr read) {
   const std::vector<bool> batch = passes::batch_axes(read->tensor);
   for (int axis = 0; axis < read->tensor->rank(); ++axis)
-    if (!batch[axis] && read->operands[axis]->reads && read->operands[axis]->variability > graph::Variability::Const)
+    if (!batch[axis] && read->operands[axis]->reads &&
+        read->operands[axis]->variability > graph::Variability::Const)
       return extent_of(read->tensor, axis) >= fewest_members ? std::optional(axis) : std::nullopt;
   return std::nullopt;
 }
@@ -27,11 +28,13 @@ std::map<Tensor, int> find_members(const passes::Kernel& kernel) {
   if (kernel.batch().empty() || !kernel.stored_last.empty()) return members;
   for (auto reader = kernel.tensors.rbegin(); reader != kernel.tensors.rend(); ++reader) {
     const auto own = members.find(*reader);
-    const Expr member = own == members.end() ? Expr{} : (*reader)->graph->axis(own->second, (*reader)->domain[own->second]);
+    const Expr member =
+        own == members.end() ? Expr{} : (*reader)->graph->axis(own->second, (*reader)->domain[own->second]);
     if (member && has(AxisRoles::of(*reader, kernel).reused, own->second)) return {};
     for (const Expr read : reads_of(*reader)) {
       if (read->op != Op::Read || !kernel.computes(read->tensor)) continue;
-      const auto place = static_cast<int>(std::ranges::find(read->subscripts(), member) - read->subscripts().begin());
+      const auto place =
+          static_cast<int>(std::ranges::find(read->subscripts(), member) - read->subscripts().begin());
       const std::optional<int> axis = member ? place : axis_gathered(read);
       if (!axis) continue;
       if (*axis == read->tensor->rank() || members.try_emplace(read->tensor, *axis).first->second != *axis)

@@ -243,7 +243,8 @@ Recipe completed(Recipe recipe, const passes::Kernel& kernel, const Target& targ
   return recipe;
 }
 
-// Nothing comes in whole lines, so a thread or a warp takes each member from its gather to its result in registers.
+// Nothing comes in whole lines, so a thread or a warp takes each member from its gather to its result in
+// registers.
 Recipe completed_for_members(Recipe recipe, const passes::Kernel& work, const Target& target, int members) {
   constexpr i64 most_points = 30, most_threads = 128;
   constexpr double most_operations = 2500;
@@ -251,11 +252,14 @@ Recipe completed_for_members(Recipe recipe, const passes::Kernel& work, const Ta
   double operations = 0;
   for (const Tensor tensor : work.tensors) {
     points = std::max(points, points_of(tensor, work));
-    if (is_reduction(tensor)) operations += static_cast<double>(points_of(tensor, work)) * size_of_point(tensor, true);
+    if (is_reduction(tensor))
+      operations += static_cast<double>(points_of(tensor, work)) * size_of_point(tensor, true);
   }
   const std::optional<Tiling> tiling = Tiling::find(work, target);
   const bool has_tiles = tiling && tiling->rows_are_elements && !has_lines(work);
-  suggest(recipe.style, points <= most_points && operations <= most_operations ? Recipe::Elements : has_tiles ? Recipe::Tiles : Recipe::Lines);
+  suggest(recipe.style, points <= most_points && operations <= most_operations ? Recipe::Elements
+                        : has_tiles                                            ? Recipe::Tiles
+                                                                               : Recipe::Lines);
   suggest(recipe.pipeline, Recipe::Off);
   suggest(recipe.copies, recipe.pipeline >= Recipe::Double ? Recipe::Inputs : Recipe::Neither);
   if (recipe.style == Recipe::Elements) suggest(recipe.elements, std::min<i64>(members, most_threads));

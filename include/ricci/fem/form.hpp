@@ -82,6 +82,9 @@ struct FormOptions {
   bool atomics = false;
   /// The points of a larger rule go to further launches. With 0, Ricci chooses.
   int points_per_launch = 0;
+  /// On a GPU, so many consecutive triangles or tetrahedra add what they share on the chip. With 0, Ricci
+  /// chooses.
+  int cells_per_patch = 0;
 };
 
 /// What may change from call to call, in the order of the description. The arrays are borrowed for the call.
