@@ -22,7 +22,7 @@ struct Problem {
   bool atomics = false;
 
   std::string name() const {
-    return fmt::format("{}{}/{}", atomics ? "atomics/" : "",
+    return fmt::format("{}/{}/{}", atomics ? "atomics" : "ordered",
                        FormCase::names[static_cast<std::size_t>(form.kind)], name_of(form.shape()));
   }
   /// Those with one key share their space.

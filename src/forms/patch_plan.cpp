@@ -52,7 +52,7 @@ PatchPlan::PatchPlan(const Array& dofs, std::int64_t size, std::span<const int> 
   const std::span all(dofs.data<const std::int32_t>(), dofs.size());
   std::vector<std::int32_t> copies_in_all(size);
   for (std::int64_t cell = 0; cell < count; ++cell)
- for (const int node : nodes) ++copies_in_all[all[cell * each + node]];
+    for (const int node : nodes) ++copies_in_all[all[cell * each + node]];
   const auto for_each_patch = [&](const auto& visit) {
     Patch patch;
 #pragma omp parallel for firstprivate(patch) if (patches > 64)

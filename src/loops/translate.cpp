@@ -22,6 +22,25 @@ bool may_wrap(Expr expr) {
          expr->range.high == identity_of(Op::Min, expr->type).bits;
 }
 
+bool implies(Expr guard, Expr condition) {
+  return guard == condition ||
+         (guard->op == Op::And && guard->depth < condition->depth + 8 &&
+          (implies(guard->operands[0], condition) || implies(guard->operands[1], condition)));
+}
+
+bool is_zero(Expr expr) { return expr->op == Op::Literal && expr->value.bits == 0; }
+
+// Whether it is +0 wherever the condition fails, as a guarded load is.
+bool vanishes_unless(Expr condition, Expr expr, int depth = 4) {
+  const Exprs& parts = expr->operands;
+  if (expr->op == Op::Read)
+    return expr->tensor && expr->tensor->parameter < -1 && implies(expr->guard(), condition);
+  if (depth == 0) return false;
+  if (expr->op == Op::Select) return is_zero(parts[2]) && vanishes_unless(condition, parts[1], depth - 1);
+  return expr->op == Op::Add && vanishes_unless(condition, parts[0], depth - 1) &&
+         vanishes_unless(condition, parts[1], depth - 1);
+}
+
 }  // namespace
 
 Type Builder::narrowest_type(Expr expr) {
@@ -107,6 +126,9 @@ Value Builder::translate(Expr expr) {
     default: break;
   }
   if (expr->is_sealed()) return value(expr->operands[0]);
+  if (expr->op == Op::Select && is_float(expr->type) && is_zero(expr->operands[2]) &&
+      vanishes_unless(expr->operands[0], expr->operands[1]))
+    return value(expr->operands[1]);
   if (const Expr simpler = in_primitives(expr))
     return convert(value(simpler), narrowest_type(expr), lanes_of({expr}).width);
   return expr->op == Op::Cast ? cast(expr) : arithmetic(expr);

@@ -99,9 +99,19 @@ Schedule in_tiles(const passes::Kernel& kernel, const Target& target, const Reci
                             return kernel.computes(read->tensor) && !passes::is_pointwise(read, tensor);
                           });
     // An operand that goes through local memory in any case should not leave most warps idle.
-    const bool is_narrow = axes && !is_reduction(tensor) && !kernel.destinations.contains(tensor) &&
-                           tiling->rows_are_elements && grid.column_warps > 1 &&
-                           3 * extent_of(tensor, axes->second) < 2 * tiling->columns;
+    const bool is_narrow =
+        axes && !is_reduction(tensor) && !kernel.destinations.contains(tensor) && tiling->rows_are_elements &&
+        grid.column_warps > 1 &&
+        (roles.components.empty() ||
+         size_of_components(tensor, roles) >
+             static_cast<double>(count_of(tensor, roles.components)) * size_of_point(tensor, false) / 2) &&
+        3 * extent_of(tensor, axes->second) < 2 * tiling->columns;
+    // What is worked out once for each element takes one lane, in which its components share their work.
+    if (tiling->rows_are_elements && roles.points.empty() && !tensor->body->reduces &&
+        !copies_in(tensor, kernel) && !kernel.destinations.contains(tensor)) {
+      schedule.stages.push_back(make_stage(tensor, roles, {}, roles.components, 1, budget));
+      continue;
+    }
     if (!axes || is_narrow || reorders || is_spread_copy(tensor, kernel, recipe)) {
       schedule.stages.push_back(in_memory_order(tensor, schedule));
       continue;

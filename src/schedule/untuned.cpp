@@ -246,7 +246,7 @@ Recipe completed(Recipe recipe, const passes::Kernel& kernel, const Target& targ
 // Nothing comes in whole lines, so a thread or a warp takes each member from its gather to its result in
 // registers.
 Recipe completed_for_members(Recipe recipe, const passes::Kernel& work, const Target& target, int members) {
-  constexpr i64 most_points = 30, most_threads = 128;
+  constexpr i64 most_points = 30, most_threads = 256;
   constexpr double most_operations = 2500;
   i64 points = 1;
   double operations = 0;
