@@ -46,8 +46,7 @@ struct Patch {
 
 }  // namespace
 
-PatchPlan::PatchPlan(const Array& dofs, std::int64_t size, std::span<const int> nodes, int cells,
-                     int multiple) {
+PatchPlan::PatchPlan(const Array& dofs, std::int64_t size, std::span<const int> nodes, int cells) {
   const std::int64_t count = dofs.shape()[0], each = dofs.shape()[1], patches = (count + cells - 1) / cells;
   const std::span all(dofs.data<const std::int32_t>(), dofs.size());
   std::vector<std::int32_t> copies_in_all(size);
@@ -83,10 +82,10 @@ PatchPlan::PatchPlan(const Array& dofs, std::int64_t size, std::span<const int> 
     for (int row = 0; row < most_pairs; ++row) rows[row] = std::max<std::int64_t>(rows[row], own[row]);
   std::erase(rows, 0);
 
-  const std::int64_t words = std::reduce(rows.begin(), rows.end()),
-                     slots = (rows[0] + multiple - 1) / multiple * multiple;
-  pairs = Array(Device::host(), Type::U32, {patches, words});
-  targets = Array(Device::host(), Type::I32, {patches, slots});
+  const std::int64_t lines = (std::reduce(rows.begin(), rows.end()) + line - 1) / line, words = lines * line,
+                     slots = (rows[0] + line - 1) / line * line;
+  pairs = Array(Device::host(), Type::U32, {patches, lines, line});
+  targets = Array(Device::host(), Type::I32, {patches, slots / line, line});
   shared.resize(first_shared.back());
   auto* const all_pairs = pairs.data<std::uint32_t>();
   auto* const all_targets = targets.data<std::int32_t>();
@@ -97,6 +96,7 @@ PatchPlan::PatchPlan(const Array& dofs, std::int64_t size, std::span<const int> 
     std::uint32_t* pair = all_pairs + number * words;
     for (int row = 0; row < std::ssize(rows); ++row)
       for (std::int64_t s = 0; s < rows[row]; ++s) *pair++ = patch.pair(slot_at(s), row);
+    std::fill(pair, all_pairs + (number + 1) * words, 0);
     for (std::int64_t s = 0, place = first_shared[number]; s < slots; ++s) {
       const Slot slot = slot_at(s);
       all_targets[number * slots + s] = slot.is_shared ? static_cast<std::int32_t>(-2 - place) : slot.dof;

@@ -7,8 +7,11 @@
 namespace ricci::forms {
 namespace {
 
-/// A longer axis would not be local to a patch, so its entries go in lines of so many.
-constexpr int line = 32;
+constexpr int line = PatchPlan::line;
+
+std::string listed(std::string_view name, const std::string& place) {
+  return fmt::format("{0}[e, ({1}) / {2}, ({1}) % {2}]", name, place, line);
+}
 
 class PatchScatter final : public VectorScatter {
  public:
@@ -18,7 +21,7 @@ class PatchScatter final : public VectorScatter {
     for (int node = 0; node < std::ssize(inner_.places); ++node)
       if (!has_tail_ || inner_.places[node] < 0) nodes.push_back(node);
     if (nodes.empty()) return;
-    plan_.emplace(dofs, head_, nodes, cells, line);
+    plan_.emplace(dofs, head_, nodes, cells);
     if (!plan_->shared.empty())
       copies_.emplace(std::exchange(plan_->shared, {}), head_, axes_.components, device);
   }
@@ -64,8 +67,8 @@ class PatchScatter final : public VectorScatter {
 
   void write_slots(Writer& out, const PatchPlan& plan, bool is_first, bool overwrites) const {
     const std::string index = fmt::format("r * {} + t", line),
-                      slot = fmt::format("quotient({}, {})", index, components_);
-    const Axes lines{{"r", plan.targets.shape()[1] * components_ / line}, {"t", line}};
+                      slot = fmt::format("({}) / {}", index, components_);
+    const Axes lines{{"r", plan.targets.shape()[1] * components_}, {"t", line}};
     out.indices("pairs", plan.pairs, "E");
     out.indices("targets", plan.targets, "E");
     out.line(fmt::format("fn copy(code, r, t) = where(code < {}, {}, 0)", cells_ * axes_.nodes[0].extent,
@@ -74,10 +77,11 @@ class PatchScatter final : public VectorScatter {
     out.line("fn both(pair, r, t) = copy(pair % 65536, r, t) + copy(quotient(pair, 65536), r, t)");
     Words terms;
     for (std::int64_t first = 0; const std::int64_t length : plan.rows)
-      terms.push_back(fmt::format("where({} < {}, both(pairs[e, {} + {}], r, t), 0)", index,
-                                  length * components_, std::exchange(first, first + length), slot));
+      terms.push_back(
+          fmt::format("where({} < {}, both({}, r, t), 0)", index, length * components_,
+                      listed("pairs", fmt::format("{} + {}", std::exchange(first, first + length), slot))));
     out.line(fmt::format("{} = {}", bounded("total", lines), fmt::join(terms, " +\n      ")));
-    const std::string target = fmt::format("targets[e, {}]", slot);
+    const std::string target = listed("targets", slot);
     out.parameter("inout", "w", type_with("N", axes_.components),
                   {.kind = Supply::Kind::Result, .shape = shape_of(Axes{{"", head_}} + axes_.components)});
     out.line(fmt::format("unique {} {} total[r,t] if {} >= 0", entry("w", Axes{{target}} + component(index)),
@@ -94,12 +98,12 @@ class PatchScatter final : public VectorScatter {
     std::vector<std::int32_t> nodes(inner_.size);
     for (int node = 0; node < std::ssize(inner_.places); ++node)
       if (inner_.places[node] >= 0) nodes[inner_.places[node]] = node;
-    Words listed;
-    for (const std::int32_t node : nodes) listed.push_back(std::to_string(node));
+    Words names;
+    for (const std::int32_t node : nodes) names.push_back(std::to_string(node));
     const bool is_run = std::ranges::is_sorted(nodes) && nodes.back() - nodes.front() == inner_.size - 1;
     const std::string place = fmt::format("j / {}", components_),
                       node = is_run ? fmt::format("{} + {}", nodes.front(), place)
-                                    : fmt::format("{}[{}]", nested({inner_.size}, listed), place);
+                                    : fmt::format("{}[{}]", nested({inner_.size}, names), place);
     const std::int64_t entries = inner_.size * components_;
     out.parameter(
         "inout", "inner", fmt::format("f64[C,{}]", entries),

@@ -167,8 +167,12 @@ Exprs StepWriter::write_waves(const Step& step, const std::vector<Round>& rounds
     if (is_on_demand && std::ranges::none_of(wave, is_stored)) continue;
     builder_.share_loops(all);
     const bool needs_values = !wave[0].tensor->collides && !wave[0].fetches_ahead;
-    if (wave.back().defers_stores && needs_values)
+    if (wave.back().defers_stores && needs_values) {
+      for (const std::vector<Results>& point : results)
+        for (const Results& result : point)
+          if (result.guard->reads) builder_.value(result.guard);
       for (const Expr value : all) builder_.value(value);
+    }
     for (std::size_t p = 0; p < points.size(); ++p) {
       for (const Results& result : results[p])
         if (needs_values) builder_.value(result.value);

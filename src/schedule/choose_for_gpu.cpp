@@ -77,9 +77,15 @@ Schedule choose_for_gpu(const passes::Kernel& original, const Target& target, co
   const Recipe recipe = members.empty() ? completed(wishes, with_parts(original), target, most_elements)
                                         : completed_for_members(wishes, work_of_members(original, members),
                                                                 target, most_elements);
-  passes::Kernel kernel =
-      recipe.copies_inputs() ? with_input_copies(original, recipe.pipeline >= Recipe::Double) : original;
-  if (recipe.copies_outputs()) kernel = with_output_copies(kernel);
+  passes::Kernel kernel = original;
+  if (members.empty()) {
+    if (recipe.copies_inputs()) kernel = with_input_copies(kernel, recipe.pipeline >= Recipe::Double);
+    if (recipe.copies_outputs()) kernel = with_output_copies(kernel);
+  } else {
+    // A group's outputs need no copy, but the indices that lead to them do.
+    if (recipe.copies_inputs()) kernel = with_gather_copies(kernel);
+    if (recipe.copies_outputs()) kernel = with_input_copies(kernel, recipe.pipeline >= Recipe::Double);
+  }
   members = find_members(kernel);
   if (members.empty()) kernel = with_parts(kernel);
   const auto style = recipe.style == Recipe::Tiles                      ? in_tiles

@@ -65,7 +65,7 @@ Schedule for_whole_groups(const passes::Kernel& kernel, const Schedule& of_membe
   for (const Tensor tensor : kernel.tensors) {
     const auto own = std::ranges::find(of_members.stages, tensor, &Stage::tensor);
     if (own == of_members.stages.end()) {
-      schedule.stages.push_back(in_memory_order(tensor, schedule));
+      schedule.stages.emplace_back(in_memory_order(tensor, schedule)).defers_stores = true;
       continue;
     }
     Layout& layout = schedule.stages.emplace_back(*own).layout;

@@ -4,6 +4,7 @@
 
 #include "graph/build.hpp"
 #include "graph/rewrite.hpp"
+#include "support/lists.hpp"
 
 namespace ricci::schedule {
 namespace {
@@ -16,7 +17,7 @@ bool holds_subscripts(Tensor input, const Kernel& kernel) {
   bool found = false;
   for (const Tensor reader : kernel.tensors)
     for (const Expr read : reads_of(reader))
-      graph::walk(read->operands,
+      graph::walk(kernel.computes(read->tensor) ? Exprs{} : read->operands,
                   [&](Expr part) { found |= part->tensor == input && local_points(part->variables) > 1; });
   return found;
 }
@@ -44,6 +45,38 @@ std::set<Tensor> inputs_worth_copying(const Kernel& kernel, bool with_indices) {
   return inputs;
 }
 
+/// The kernel in which `copy_for` may give a read of global memory a copy to read in its place.
+Kernel redirected(const Kernel& kernel, const std::function<Expr(Expr, Tensor)>& copy_for) {
+  Kernel result = kernel;
+  result.tensors.clear();
+  result.destinations.clear();
+  result.stored_last.clear();
+  const auto add = [&](Tensor tensor) {
+    if (!result.computes(tensor)) result.tensors.push_back(tensor);
+    return tensor;
+  };
+  std::map<Tensor, Tensor> successors;
+  for (const Tensor tensor : kernel.tensors) {
+    graph::Rewriter redirect([&](Expr expr) {
+      if (expr->op != Op::Read) return expr;
+      if (successors.contains(expr->tensor))
+        return read(successors.at(expr->tensor), {expr->subscripts().begin(), expr->subscripts().end()},
+                    expr->guard());
+      const Expr copied = copies_in(tensor, kernel) ? Expr{} : copy_for(expr, tensor);
+      if (copied && copied->op == Op::Read) add(copied->tensor);
+      return copied ? copied : expr;
+    });
+    const Tensor successor = rebuild(tensor, std::ref(redirect), tensor->base);
+    // Interning may give two tensors one identity, and then one could not keep its own turn and storage.
+    if (kernel.sources.contains(successor) || (result.computes(successor) && !copies_in(tensor, kernel)))
+      return kernel;
+    successors[tensor] = add(successor);
+    if (kernel.destinations.contains(tensor)) result.destinations[successor] = kernel.destinations.at(tensor);
+    if (kernel.stored_last.contains(tensor)) result.stored_last.insert(successor);
+  }
+  return result;
+}
+
 }  // namespace
 
 bool copies_in(Tensor tensor, const Kernel& kernel) {
@@ -58,33 +91,24 @@ bool copies_out(Tensor tensor, const Kernel& kernel) {
 Kernel with_input_copies(const Kernel& kernel, bool with_indices) {
   if (kernel.batch().empty() || kernel.sort_count || kernel.tensors[0]->collides) return kernel;
   const std::set<Tensor> inputs = inputs_worth_copying(kernel, with_indices);
-  Kernel result = kernel;
-  result.tensors.clear();
-  result.destinations.clear();
-  result.stored_last.clear();
-  const auto add = [&](Tensor tensor) {
-    if (!result.computes(tensor)) result.tensors.push_back(tensor);
-    return tensor;
-  };
-  std::map<Tensor, Tensor> successors;
-  for (const Tensor tensor : kernel.tensors) {
-    graph::Rewriter redirect([&](Expr expr) {
-      if (expr->op != Op::Read) return expr;
-      const bool is_copied = inputs.contains(expr->tensor) && !copies_in(tensor, kernel) &&
-                             passes::stays_in_element(expr, tensor, expr->tensor);
-      if (!is_copied && !successors.contains(expr->tensor)) return expr;
-      return read(is_copied ? add(passes::copy_of(expr->tensor)) : successors.at(expr->tensor),
-                  {expr->subscripts().begin(), expr->subscripts().end()}, expr->guard());
-    });
-    const Tensor successor = rebuild(tensor, std::ref(redirect), tensor->base);
-    // Interning may give two tensors one identity, and then one could not keep its own turn and storage.
-    if (kernel.sources.contains(successor) || (result.computes(successor) && !copies_in(tensor, kernel)))
-      return kernel;
-    successors[tensor] = add(successor);
-    if (kernel.destinations.contains(tensor)) result.destinations[successor] = kernel.destinations.at(tensor);
-    if (kernel.stored_last.contains(tensor)) result.stored_last.insert(successor);
-  }
-  return result;
+  return redirected(kernel, [&](Expr entry, Tensor reader) {
+    if (!inputs.contains(entry->tensor) || !passes::stays_in_element(entry, reader, entry->tensor))
+      return Expr{};
+    return read(passes::copy_of(entry->tensor), {entry->subscripts().begin(), entry->subscripts().end()},
+                entry->guard());
+  });
+}
+
+Kernel with_gather_copies(const Kernel& kernel) {
+  return redirected(kernel, [&](Expr entry, Tensor reader) {
+    const Exprs axes = reader->graph->axes(reader->domain);
+    const auto is_data = [](Expr subscript) { return subscript->reads; };
+    if (!kernel.sources.contains(entry->tensor) || reader->base || entry->variables.size() != axes.size() ||
+        !without(entry->variables, axes).empty() || std::ranges::none_of(entry->subscripts(), is_data))
+      return Expr{};
+    const Tensor copy = reader->graph->map(reader->domain, entry, entry->tensor->name);
+    return kernel.sources.contains(copy) ? Expr{} : read(copy, axes);
+  });
 }
 
 Kernel with_output_copies(const Kernel& kernel) {

@@ -20,6 +20,8 @@ inline bool is_spread_copy(Tensor tensor, const passes::Kernel& kernel, const Re
 /// The kernel with a copy of each input's element, if it reads most of that. The indices of a gather are
 /// wanted at once, and so gain only from copies that run ahead.
 passes::Kernel with_input_copies(const passes::Kernel& kernel, bool with_indices);
+/// The kernel with a copy of each gather that a stage makes at all its points.
+passes::Kernel with_gather_copies(const passes::Kernel& kernel);
 /// The kernel with a copy before each store of a whole array.
 passes::Kernel with_output_copies(const passes::Kernel& kernel);
 

@@ -247,19 +247,21 @@ Recipe completed(Recipe recipe, const passes::Kernel& kernel, const Target& targ
 // registers.
 Recipe completed_for_members(Recipe recipe, const passes::Kernel& work, const Target& target, int members) {
   constexpr i64 most_points = 30, most_threads = 256;
-  constexpr double most_operations = 2500;
+  constexpr double most_constants = 384;  // which the constant bank's first cache holds
   i64 points = 1;
-  double operations = 0;
+  std::set<Tensor> tables;
+  double constants = 0;
   for (const Tensor tensor : work.tensors) {
     points = std::max(points, points_of(tensor, work));
-    if (is_reduction(tensor))
-      operations += static_cast<double>(points_of(tensor, work)) * size_of_point(tensor, true);
+    for (const Tensor operand : operands_of(tensor))
+      if (passes::is_table(operand) && tables.insert(operand).second)
+        constants += passes::local_points(tensor->graph->axes(operand->shape));
   }
   const std::optional<Tiling> tiling = Tiling::find(work, target);
   const bool has_tiles = tiling && tiling->rows_are_elements && !has_lines(work);
-  suggest(recipe.style, points <= most_points && operations <= most_operations ? Recipe::Elements
-                        : has_tiles                                            ? Recipe::Tiles
-                                                                               : Recipe::Lines);
+  suggest(recipe.style, points <= most_points && constants <= most_constants ? Recipe::Elements
+                        : has_tiles                                          ? Recipe::Tiles
+                                                                             : Recipe::Lines);
   suggest(recipe.pipeline, Recipe::Off);
   suggest(recipe.copies, recipe.pipeline >= Recipe::Double ? Recipe::Inputs : Recipe::Neither);
   if (recipe.style == Recipe::Elements) suggest(recipe.elements, std::min<i64>(members, most_threads));
@@ -267,7 +269,9 @@ Recipe completed_for_members(Recipe recipe, const passes::Kernel& work, const Ta
     const int atom = target.atoms[0].rows;
     suggest(recipe.warps, 1);
     suggest(recipe.rows, tiling->sums <= 2 * most_values_held ? elements_of_a_warp : atom);
-    suggest(recipe.elements, std::min<i64>(members, most_threads / target.warp_lanes * recipe.rows));
+    suggest(recipe.elements,
+            std::min<i64>(members,
+                          std::max<i64>(most_threads / target.warp_lanes / recipe.warps, 1) * recipe.rows));
   }
   return recipe;
 }
