@@ -19,11 +19,9 @@ using fem::FormTask;
 
 struct Problem {
   FormCase form;
-  bool atomics = false;
 
   std::string name() const {
-    return fmt::format("{}/{}/{}", atomics ? "atomics" : "ordered",
-                       FormCase::names[static_cast<std::size_t>(form.kind)], name_of(form.shape()));
+    return fmt::format("{}/{}", FormCase::names[static_cast<std::size_t>(form.kind)], name_of(form.shape()));
   }
   /// Those with one key share their space.
   std::array<int, 3> key() const { return {form.dimension, form.degree, form.components()}; }
@@ -68,14 +66,16 @@ class Case {
     const double spacing = std::pow(static_cast<double>(space.size()), -1.0 / problem.form.dimension);
     if (!problem.form.is_linear()) u_ = harness.random(result_.shape(), {}, spacing / 2);
 
-    // Two knobs are the form's, and not the compiler's.
-    std::map<std::pair<int, int>, fem::WeakForm> by_knobs;
+    // Some knobs are the form's, and not the compiler's.
+    std::map<std::array<int, 3>, fem::WeakForm> by_knobs;
     for (std::string recipe : selection.recipes.empty() ? std::vector<std::string>{""} : selection.recipes) {
-      const int points = take_knob("points", recipe), cells = take_knob("cells", recipe);
-      const auto form = by_knobs
-                            .try_emplace({points, cells}, space.mesh(), problem.form.description(space),
-                                         harness.device(), fem::FormOptions{problem.atomics, points, cells})
-                            .first;
+      const int atomics = take_knob("atomics", recipe), points = take_knob("points", recipe),
+                cells = take_knob("cells", recipe);
+      const auto form =
+          by_knobs
+              .try_emplace({atomics, points, cells}, space.mesh(), problem.form.description(space),
+                           harness.device(), fem::FormOptions{atomics != 0, points, cells})
+              .first;
       variants_.push_back(form->second.with_recipe(recipe));
     }
 
@@ -143,17 +143,16 @@ class Case {
   std::vector<double> expected_;
 };
 
-std::vector<Problem> problems_of(const Selection& selection, bool has_atomics) {
+std::vector<Problem> problems_of(const Selection& selection) {
   std::vector<Problem> problems;
   for (const int dimension : {2, 3})
     for (int degree = 1; degree <= fem::max_lagrange_degree; ++degree) {
       const bool is_usual = selection.quick ? degree == 2 : degree <= FormCase::highest_published(dimension);
       if (selection.orders.empty() ? !is_usual : std::ranges::count(selection.orders, degree) == 0) continue;
       for (std::size_t kind = 0; kind < FormCase::names.size(); ++kind)
-        for (const bool atomics : {false, true})
-          if (const Problem problem{{static_cast<FormCase::Kind>(kind), dimension, degree}, atomics};
-              (has_atomics || !atomics) && selection.includes(problem.name()))
-            problems.push_back(problem);
+        if (const Problem problem{{static_cast<FormCase::Kind>(kind), dimension, degree}};
+            selection.includes(problem.name()))
+          problems.push_back(problem);
     }
   return problems;
 }
@@ -194,8 +193,7 @@ std::vector<Job> form_suite(const timing::Harness& harness, const Selection& sel
                             const std::filesystem::path& folder) {
   selection.require_orders(fem::max_lagrange_degree);
   const Device device = harness.device();
-  const std::vector<Problem> problems =
-      problems_of(selection, !device.is_host() || device.target().starts_with("sim"));
+  const std::vector<Problem> problems = problems_of(selection);
   if (problems.empty()) return {};
   if (!folder.empty()) std::filesystem::create_directories(folder);
   const double multiply_add_rate = timing::scalar_flops(harness);

@@ -44,7 +44,11 @@ void Entities::sort_by(const Array& guide) {
     const auto* const own = dofs + cells_[e * sides_] * nodes;
     keys[e] = *std::max_element(own, own + nodes) / stretch;
   }
-  if (std::ranges::is_sorted(keys)) return;
+  // An order that mostly stays near its dofs may have compact runs of cells, which sorting would break up.
+  constexpr int near = 16;
+  std::int64_t jumps = 0;
+  for (std::int64_t e = 1; e < count; ++e) jumps += std::abs(keys[e] - keys[e - 1]) > near ? 1 : 0;
+  if (2 * jumps <= count) return;
   std::vector<std::int64_t> places(*std::ranges::max_element(keys) + 2);
   for (const std::int32_t key : keys) ++places[key + 1];
   std::partial_sum(places.begin(), places.end(), places.begin());

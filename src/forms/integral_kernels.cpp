@@ -13,7 +13,7 @@ namespace {
 
 using fem::FormTask;
 
-/// A longer axis would no longer be local to a cell.
+/// A longer axis would no longer be local to a cell. A GPU has registers for half as many.
 constexpr int most_points = 256;
 
 fem::LagrangeElement tested_element(const Request& request) {
@@ -284,18 +284,24 @@ std::vector<fem::QuadratureRule> parts_of(const fem::QuadratureRule& rule, int m
   return parts;
 }
 
+bool is_gpu(Device device) { return !device.is_host() || device.target().starts_with("sim"); }
+
 /// As many as leave a multiprocessor room for several blocks; 1 where patches do not pay.
 int cells_of_patch(const IntegralData& integral, const Request& request, const Stage& last) {
-  constexpr std::int64_t bytes_of_patch = 24 << 10, fewest = 16, most = 256, most_factors = 400;
-  const bool is_gpu = !request.device.is_host() || request.device.target().starts_with("sim");
-  if (!request.test || !is_gpu || integral.is_on_facets || integral.is_factorised || request.options.atomics)
-    return 1;
-  if (request.options.cells_per_patch > 0) return request.options.cells_per_patch;
+  constexpr std::int64_t entries_of_patch = 3072, fewest = 32, most_entries = 256, most_factors = 420;
+  if (!request.test || !is_gpu(request.device) || integral.is_on_facets || integral.is_factorised) return 1;
   const std::int64_t entries = std::int64_t{request.test->element.size()} * request.test->components;
-  const std::int64_t factors = std::ssize(last.terms()) * request.test->components * integral.rule.size();
-  const auto cells = static_cast<std::int64_t>(std::bit_floor<std::uint64_t>(bytes_of_patch / 8 / entries));
-  if (cells < fewest || (last.kind == Stage::Kind::General && factors > most_factors)) return 1;
-  return static_cast<int>(std::min(cells, most));
+  if (entries > most_entries) return 1;
+  if (request.options.cells_per_patch > 0) return request.options.cells_per_patch;
+  // Each value at a point takes a register, as an entry of the result does.
+  const std::int64_t factors =
+      last.kind == Stage::Kind::General
+          ? std::ssize(last.terms()) * request.test->components * integral.rule.size()
+          : 0;
+  if (factors > most_factors) return 1;
+  const auto cells =
+      static_cast<std::int64_t>(std::bit_floor<std::uint64_t>(entries_of_patch / std::max(entries, factors)));
+  return static_cast<int>(std::clamp<std::int64_t>(cells, fewest, entries > 6 ? 128 : 256));
 }
 
 std::unique_ptr<Scatter> scatter_for(IntegralData& integral, const Request& request, int cells) {
@@ -320,7 +326,10 @@ IntegralKernels kernels_of(IntegralData& integral, const Request& request, bool 
   const int most = request.options.points_per_launch;
   const bool splits = stages.back().kind == Stage::Kind::General && !integral.is_factorised;
   for (const fem::QuadratureRule& part :
-       splits ? parts_of(integral.rule, most > 0 ? most : most_points) : std::vector{integral.rule}) {
+       splits ? parts_of(integral.rule, most > 0                 ? most
+                                        : is_gpu(request.device) ? most_points / 2
+                                                                 : most_points)
+              : std::vector{integral.rule}) {
     const bool starts = kernels.launches.empty();
     kernels.launches.push_back(
         KernelText(integral, *scatter, request, std::span(stages).last(starts ? stages.size() : 1), part)

@@ -15,8 +15,7 @@ struct PatchPlan {
   /// A longer axis would not be local to a patch, so its lists go in lines of so many.
   static constexpr int line = 32;
 
-  /// `dofs` is i32[E, nodes], of which only `nodes` count. The slots of a patch become a multiple of
-  /// `multiple`.
+  /// `dofs` is i32[E, nodes], of which only `nodes` count.
   PatchPlan(const Array& dofs, std::int64_t size, std::span<const int> nodes, int cells);
 
   /// How many slots of any patch have more than 0, 2, 4... copies.

@@ -4,6 +4,7 @@
 
 #include "graph/rewrite.hpp"
 #include "schedule/choose.hpp"
+#include "schedule/staging.hpp"
 #include "schedule/tiling.hpp"
 
 namespace ricci::schedule {
@@ -197,6 +198,30 @@ bool has_loop_of_varying_length(const passes::Kernel& kernel) {
   });
 }
 
+// A warp holds its members' gathered values and results, while what lies between them streams past. If those
+// are too many, warps share the columns.
+void complete_tiles_of_members(Recipe& recipe, const passes::Kernel& work, const Tiling& tiling,
+                               const Target& target, int members) {
+  constexpr i64 most_held = 60, most_warps = 8;
+  const MmaAtom& atom = target.atoms[0];
+  i64 entries = 0;
+  for (const Tensor tensor : work.tensors) {
+    const AxisRoles roles = AxisRoles::of(tensor, work);
+    if (!roles.points.empty() && (copies_in(tensor, work) || tensor == work.tensors.back()))
+      entries += count_of(tensor, roles.components) * round_up(count_of(tensor, roles.points), atom.columns);
+  }
+  const i64 held = entries * elements_of_a_warp / target.warp_lanes;
+  // Several fields make up the rows of a tall atom by themselves.
+  const bool has_fields = tiling.matrix_entries < tiling.coefficients;
+  const bool takes_few = has_fields && (held > most_held || tiling.sums > 2 * most_values_held) &&
+                         held * atom.rows <= most_held * elements_of_a_warp;
+  suggest(recipe.rows, takes_few ? atom.rows : elements_of_a_warp);
+  suggest(recipe.warps, takes_few || held <= most_held ? 1 : has_fields ? 4 : 2);
+  if (recipe.warps > 1) suggest(recipe.operands, Recipe::Loaded);
+  suggest(recipe.copies, recipe.warps > 1 ? Recipe::Inputs : Recipe::Outputs);
+  suggest(recipe.elements, std::min<i64>(members, std::max<i64>(most_warps / recipe.warps, 1) * recipe.rows));
+}
+
 void complete_planar(Recipe& recipe, const passes::Kernel& kernel, const Tiling& tiling) {
   constexpr i64 most_warps = 16, values_of_a_full_warp = 16, most_elements = 8;
   if (has_tiles_of_a_large_product(kernel)) return suggest(recipe.warps, 4);
@@ -263,16 +288,10 @@ Recipe completed_for_members(Recipe recipe, const passes::Kernel& work, const Ta
                         : has_tiles                                          ? Recipe::Tiles
                                                                              : Recipe::Lines);
   suggest(recipe.pipeline, Recipe::Off);
-  suggest(recipe.copies, recipe.pipeline >= Recipe::Double ? Recipe::Inputs : Recipe::Neither);
   if (recipe.style == Recipe::Elements) suggest(recipe.elements, std::min<i64>(members, most_threads));
-  if (recipe.style == Recipe::Tiles && has_tiles) {
-    const int atom = target.atoms[0].rows;
-    suggest(recipe.warps, 1);
-    suggest(recipe.rows, tiling->sums <= 2 * most_values_held ? elements_of_a_warp : atom);
-    suggest(recipe.elements,
-            std::min<i64>(members,
-                          std::max<i64>(most_threads / target.warp_lanes / recipe.warps, 1) * recipe.rows));
-  }
+  if (recipe.style == Recipe::Tiles && has_tiles)
+    complete_tiles_of_members(recipe, work, *tiling, target, members);
+  suggest(recipe.copies, recipe.pipeline >= Recipe::Double ? Recipe::Inputs : Recipe::Neither);
   return recipe;
 }
 

@@ -3,8 +3,7 @@
 
 #include <cmath>
 
-#include "devices.hpp"
-#include "example.hpp"
+#include "many_schedules.hpp"
 #include "support.hpp"
 
 namespace ricci::test {
@@ -27,15 +26,7 @@ Example transforms(const char* last_bound, i64 n) {
                     {{"n", n}, {"E", 19}});
 }
 
-class Packed : public DeviceTest {
- protected:
-  void expect_right(const Example& example) const {
-    const std::vector<Array> expected = run(example, Device("reference"));
-    const std::uint64_t schedules = device.target().starts_with("sim") ? 8 : 1;
-    for (std::uint64_t scramble = 0; scramble < schedules; ++scramble)
-      EXPECT_TRUE(gives(expected, example, device, scramble)) << scramble;
-  }
-};
+using Packed = UnderManySchedules;
 RICCI_TEST_ON(Packed, compiled_devices());
 
 TEST_P(Packed, TetrahedraAreTransformed) { expect_right(transforms("n-p-q", 4)); }

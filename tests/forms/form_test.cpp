@@ -254,8 +254,32 @@ TEST_P(Forms, AgreeWithTheReference) {
     EXPECT_TRUE(are_close(Tried{{space.mesh(), form, device}}.action(u, du), expected));
     if (device.target().starts_with("cpu")) continue;
     EXPECT_TRUE(are_close(
-        Tried{{space.mesh(), form, device, {.atomics = true, .points_per_launch = 5}}}.action(u, du),
+        Tried{{space.mesh(), form, device, {.atomics = true, .points_per_launch = 5, .cells_per_patch = 1}}}
+            .action(u, du),
         expected));
+  }
+}
+
+// Patches end anywhere, one vertex has more cells than a slot takes, and some dofs belong to no cell.
+TEST_P(Forms, AddUpAFanInPatches) {
+  constexpr int blades = 70;
+  std::vector<double> points{0, 0, 5, 5};
+  std::vector<int> cells;
+  for (int blade = 0; blade < blades; ++blade) {
+    points.insert(points.end(), {std::cos(0.08 * blade), std::sin(0.08 * blade)});
+    if (blade > 0) cells.insert(cells.end(), {0, blade + 1, blade + 2});
+  }
+  const LagrangeMesh fan(LagrangeElement(Triangle, 1), View(points, {blades + 2, 2}),
+                         View(cells, {blades - 1, 3}));
+  const Integral integral{[](const AtPoint& at) { return TestFactors{at.u.value, at.u.gradient}; }};
+  for (const auto& [degree, components, patch] : {std::tuple(1, 1, 0), {4, 2, 32}, {5, 1, 23}}) {
+    const LagrangeSpace space(fan, degree);
+    // The second integral adds to what the first has written.
+    const FormDescription form = on({space, components}, {integral, integral});
+    const Numbers u = noise(components * space.size(), 1);
+    EXPECT_TRUE(are_close(Tried{{fan, form, device, {.cells_per_patch = patch}}}.residual(u),
+                          Tried{{fan, form, Device("reference")}}.residual(u)));
+    if (device.target().starts_with("cpu")) break;
   }
 }
 
