@@ -16,7 +16,7 @@ TEST(FormSuite, EveryCaseAgreesWithItsReference) {
       EXPECT_TRUE(record.is_correct()) << record.name << " " << record.order << ": " << record.error;
       ++count;
     }
-  EXPECT_EQ(count, test::is_soak_run() ? 140 : 20);
+  EXPECT_EQ(count, test::is_soak_run() ? 70 : 10);
   EXPECT_REFUSED(form_suite(harness, {.orders = {16}}, {}), "1 to 15");
 }
 

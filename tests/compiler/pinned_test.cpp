@@ -218,7 +218,7 @@ TEST(PinnedSchedules, AreRefusedWithTheLineAndTheReason) {
       emit(pinned(laplacian(8), "recipe style=lines\nblock lanes=1024 elements=64 resident=0"), "cuda"),
       "bytes of shared memory");
   const Example ragged =
-      example_of("kernel k(in x: f64[E,8], out y: f64[E,8]) { y[e,i] = sum(j < i, x[e,j]) }", {{"E", 1}});
+      example_of("kernel k(in x: f64[E,8], out y: f64[E,8]) { y[e,i] = maximum(j < i, x[e,j]) }", {{"E", 1}});
   EXPECT_REFUSED(emit(pinned(ragged, "block elements=1\ny: i1:8=lane"), "cpu"),
                  "file:2: error: stage y: a CPU cannot put i1 in lanes");
 }

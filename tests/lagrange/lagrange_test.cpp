@@ -193,8 +193,9 @@ TEST_P(OnShape, SortingKeepsLabelsAndBringsNeighboursTogether) {
     for (int axis = 0; axis < dimension; ++axis) {
       const double first = points[nodes[cell * mesh.element().size()] * dimension + axis];
       EXPECT_EQ(first, box.points[mesh.labels().of_cells[cell]][axis]);
-      // The curve finishes one corner of the box before it leaves it.
-      EXPECT_TRUE(cell >= mesh.size() >> dimension || first <= 0.5);
+      // Rows of the box's own order would span all of it.
+      const int leader = cell - cell % 16;
+      EXPECT_LE(std::abs(first - points[nodes[leader * mesh.element().size()] * dimension + axis]), 0.5);
     }
   const std::vector<int> top = LagrangeSpace(mesh, mesh.element(), mesh.cells()).boundary_dofs(std::array{4});
   EXPECT_EQ(top.size(), dimension == 2 ? 9 : 81);

@@ -141,8 +141,8 @@ class LagrangeMesh {
   const MeshLabels& labels() const { return *labels_; }
   /// The same cells with other labels.
   LagrangeMesh with_labels(MeshLabels labels) const;
-  /// The same mesh with its cells along a space-filling curve, and its points in the order in which they
-  /// reach them. Neighbours then lie close in memory, as those of a mesher's file seldom do.
+  /// The same mesh with its cells in the order of recursive bisection, and its points in the order in which
+  /// they reach them. Neighbours then lie close in memory, as those of a mesher's file seldom do.
   LagrangeMesh sorted_for_locality() const;
   /// The facets whose vertices are these rows of coordinates(), in any order: integers [F,k].
   std::vector<CellFacet> find_facets(const View& vertices) const;
