@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "graph/build.hpp"
 #include "graph/rewrite.hpp"
 #include "schedule/choose.hpp"
 #include "schedule/staging.hpp"
@@ -192,10 +193,32 @@ void complete_gathering_lines(Recipe& recipe, const passes::Kernel& kernel, cons
     suggest(recipe.registers, (target.thread_registers + 1) * 3 / 8);
 }
 
-bool has_loop_of_varying_length(const passes::Kernel& kernel) {
-  return std::ranges::any_of(kernel.tensors, [&](Tensor tensor) {
-    return is_reduction(tensor) && !tensor->body->operands[0]->extent && points_of(tensor, kernel) > 256;
-  });
+/// The most points that a loop of varying length has.
+i64 points_of_varying_loops(const passes::Kernel& kernel) {
+  i64 most = 0;
+  for (const Tensor tensor : kernel.tensors)
+    if (is_reduction(tensor) && !tensor->body->operands[0]->extent)
+      most = std::max(most, points_of(tensor, kernel));
+  return most;
+}
+
+/// Whether all lanes of an element read more of the same numbers than scalar registers hold beside a table.
+bool overflows_scalar_registers(const passes::Kernel& kernel, const Target& target) {
+  std::map<Tensor, double> bytes;
+  for (const Tensor tensor : kernel.tensors) {
+    const AxisRoles roles = AxisRoles::of(tensor, kernel);
+    for (const Expr read : reads_of(tensor)) {
+      const auto varies = [&](int axis) {
+        return depends_on(read, tensor->graph->axis(axis, tensor->domain[axis]));
+      };
+      if (kernel.sources.contains(read->tensor) && passes::has_elements(read->tensor) &&
+          !is_reduction(tensor) && std::ranges::none_of(roles.points, varies))
+        bytes[read->tensor] += passes::local_points(read->variables) * size_of(read->type);
+    }
+  }
+  return target.scalar_table_bytes > 0 && std::ranges::any_of(bytes, [&](const auto& array) {
+           return array.second > 3 * target.scalar_table_bytes;
+         });
 }
 
 // A warp holds its members' gathered values and results, while what lies between them streams past. If those
@@ -250,10 +273,15 @@ Recipe completed(Recipe recipe, const passes::Kernel& kernel, const Target& targ
   if (recipe.style == Recipe::Lines && has_room && !kernel.batch().empty() &&
       has_small_planes(kernel, target))
     suggest(recipe.copies, Recipe::Inputs);
+  const bool has_element_to_lane = recipe.style == Recipe::Elements ||
+                                   (recipe.style == Recipe::Tiles && tiling && tiling->rows_are_elements);
+  if (!has_element_to_lane && overflows_scalar_registers(kernel, target))
+    suggest(recipe.copies, Recipe::Inputs);
   if (recipe.style == Recipe::Lines && gathers_points(kernel)) {
     if (has_lines(kernel)) complete_gathering_lines(recipe, kernel, target);
     // With more threads, what they gather at one time overflows the cache; with fewer, they wait too long.
-    if (has_loop_of_varying_length(kernel)) suggest(recipe.registers, (target.thread_registers + 1) / 4);
+    if (const i64 points = points_of_varying_loops(kernel); points > 256)
+      suggest(recipe.registers, (target.thread_registers + 1) / (points > 1024 ? 2 : 4));
   }
   if (recipe.style == Recipe::Elements && has_room) suggest(recipe.copies, Recipe::Both);
   if (recipe.style == Recipe::Tiles && tiling) {

@@ -129,7 +129,7 @@ Target hip(std::string_view architecture) {
           .multiprocessor_blocks = 16,
           .shared_banks = 32,
           .parameter_bytes = 4096,
-          .scalar_table_bytes = 192,
+          .scalar_table_bytes = 128,
           .minds_local_memory = true,
           .adds_atomically = true,
           .atoms = is_cdna ? std::vector<MmaAtom>{{16, 16, 4, true}} : std::vector<MmaAtom>{},
