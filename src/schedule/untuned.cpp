@@ -26,7 +26,7 @@ void suggest(int& knob, i64 value) {
 
 bool has_tiny_elements(const passes::Kernel& kernel) {
   const bool is_single = widest_entry(kernel) < 8;
-  const i64 most_points = is_single ? 32 : 24;
+  const i64 most_points = is_single ? 48 : 24;
   const double most_operations = is_single ? 4000 : 1500;
   double operations = 0;
   for (const Tensor tensor : kernel.tensors) {
