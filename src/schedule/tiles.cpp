@@ -98,14 +98,12 @@ Schedule in_tiles(const passes::Kernel& kernel, const Target& target, const Reci
     const bool reorders = tensor->covers && std::ranges::any_of(reads_of(tensor), [&](Expr read) {
                             return kernel.computes(read->tensor) && !passes::is_pointwise(read, tensor);
                           });
-    // An operand that goes through local memory in any case should not leave most warps idle.
-    const bool is_narrow =
-        axes && !is_reduction(tensor) && !kernel.destinations.contains(tensor) && tiling->rows_are_elements &&
-        grid.column_warps > 1 &&
-        (roles.components.empty() ||
-         size_of_components(tensor, roles) >
-             static_cast<double>(count_of(tensor, roles.components)) * size_of_point(tensor, false) / 2) &&
-        3 * extent_of(tensor, axes->second) < 2 * tiling->columns;
+    // An operand that goes through local memory in any case should not leave most warps idle. But the order
+    // of memory would part the entries of a point's small matrix, which share their work.
+    const bool is_narrow = axes && !is_reduction(tensor) && !kernel.destinations.contains(tensor) &&
+                           tiling->rows_are_elements && grid.column_warps > 1 &&
+                           (roles.components.size() < 2 || !passes::batch_axes(tensor).front()) &&
+                           3 * extent_of(tensor, axes->second) < 2 * tiling->columns;
     // What is worked out once for each element takes one lane, in which its components share their work.
     if (tiling->rows_are_elements && roles.points.empty() && !tensor->body->reduces &&
         !copies_in(tensor, kernel) && !kernel.destinations.contains(tensor)) {

@@ -241,8 +241,12 @@ void complete_tiles_of_members(Recipe& recipe, const passes::Kernel& work, const
   suggest(recipe.rows, takes_few ? atom.rows : elements_of_a_warp);
   suggest(recipe.warps, takes_few || held <= most_held ? 1 : has_fields ? 4 : 2);
   if (recipe.warps > 1) suggest(recipe.operands, Recipe::Loaded);
-  suggest(recipe.copies, recipe.warps > 1 ? Recipe::Inputs : Recipe::Outputs);
+  suggest(recipe.copies,
+          recipe.warps > 1 || tiling.sums > 4 * most_values_held ? Recipe::Inputs : Recipe::Outputs);
   suggest(recipe.elements, std::min<i64>(members, std::max<i64>(most_warps / recipe.warps, 1) * recipe.rows));
+  // Or a second block would not fit beside one of all those warps.
+  if (recipe.warps == 1 && recipe.elements >= most_warps * recipe.rows)
+    suggest(recipe.registers, (target.thread_registers + 1) / 2);
 }
 
 void complete_planar(Recipe& recipe, const passes::Kernel& kernel, const Tiling& tiling) {
