@@ -47,7 +47,8 @@ class Elaborator {
   struct Selection {
     Exprs subscripts;
     Guard guard;
-    Packings packings;  ///< of a new temporary
+    Packings packings;                    ///< of a new temporary
+    std::map<std::size_t, Exprs> points;  ///< of the tuples, by axis
   };
 
   /// The part of a statement that its indices span.
@@ -112,7 +113,8 @@ class Elaborator {
   const Packing* packing_of(const Expression& domain, const Context& context);
   const Packing& packing_for(const Expression& tuple, const Value& array, std::size_t axis,
                              const Span& array_text) const;
-  std::pair<Expr, Expr> place_of(const Expression& tuple, const Packing& packing, const Context& context);
+  std::pair<Expr, Expr> place_of(const Expression& tuple, const Exprs& point, const Packing& packing,
+                                 const Context& context);
   void add_packed_indices(const Target& target, const Value* array, const Context& context,
                           std::vector<Index>& indices);
 

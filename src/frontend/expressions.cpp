@@ -117,7 +117,7 @@ Value Elaborator::chain(const Expression& expression, const Context& context) {
     Value right = value_of(expression.operands[i], context);
     match_shape(shape, right, symbol);
     if (expression.kind == Kind::Arithmetic) {
-      Packings packings = (left.packings.empty() ? right : left).packings;
+      Packings packings = common_packings(left, right);
       left = arithmetic(arithmetic_operator(symbol.text()), left, right, context.indexing, symbol);
       left.packings = std::move(packings);
     } else {

@@ -16,7 +16,7 @@ Value Elaborator::subscripted(const Expression& expression, const Context& conte
   Variable* variable =
       base.kind == Kind::Name ? std::get_if<Variable>(context.scope->find(base.name.text())) : nullptr;
   const Value array = variable ? variable->value : value_of(base, context);
-  const auto [subscripts, guard, packings] =
+  const auto [subscripts, guard, packings, points] =
       select_entries(base.span, array, expression.arguments(), context);
   if (variable) require_written(*variable, expression.span, subscripts, context);
 
@@ -44,7 +44,11 @@ Elaborator::Selection Elaborator::select_entries(const Span& array_text, const V
     const Expression& syntax = subscripts[axis];
     if (syntax.kind == Kind::WholeAxis) continue;
     if (syntax.kind == Kind::Tuple) {
-      const auto [place, guard] = place_of(syntax, packing_for(syntax, array, axis, array_text), context);
+      const Packing& packing = packing_for(syntax, array, axis, array_text);
+      Exprs& point = selection.points[axis];
+      for (const Expression& part : syntax.operands) point.push_back(subscript_of(part, context));
+      const auto [place, guard] = place_of(syntax, point, packing, context);
+
       selection.subscripts[axis] = place;
       selection.guard.holds = both(selection.guard.holds, guard);
       continue;
@@ -162,8 +166,9 @@ Expr Elaborator::with_indices(std::vector<Index>& indices, bool needs_box, const
     for (Index& index : indices)
       if (index.bound) index.value = {};
     for (Index& index : indices) {
-      if (!index.bound) continue;
-      const Expr inside = open(index, needs_box, inner);
+      if (!index.bound && !index.packing) continue;
+      const Expr inside =
+          index.packing ? less(graph_.integer(0), index.packing->extent()) : open(index, needs_box, inner);
       condition = both(condition, inside);
       inner = inner.guarded_by(inside);
     }

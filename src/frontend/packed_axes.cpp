@@ -49,11 +49,14 @@ const Packing& Elaborator::packing_for(const Expression& tuple, const Value& arr
 }
 
 /// The place of a tuple's point, and where it means anything.
-std::pair<Expr, Expr> Elaborator::place_of(const Expression& tuple, const Packing& packing,
-                                           const Context& context) {
-  Exprs point;
-  for (const Expression& part : tuple.operands) point.push_back(subscript_of(part, context));
+std::pair<Expr, Expr> Elaborator::place_of(const Expression& tuple, const Exprs& point,
+                                           const Packing& packing, const Context& context) {
   if (stand_ins_ > 0) return {graph_.integer(0), graph_.boolean(true)};
+  for (const Expr part : point)
+    for (const Expr variable : part->variables)
+      if (variable->extent && variable->extent->range.high <= 0)
+        return {graph_.integer(0), graph_.boolean(false)};
+
   const std::optional<Expr> guard = safety_.prove(packing.contains(point), context.condition);
   if (!guard)
     fail_at(tuple.span, "{} may lie outside {}; bound its indices, or guard it with where(...)",

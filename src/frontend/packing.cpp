@@ -31,7 +31,9 @@ Packing::Packing(std::vector<Range> ranges, std::string text)
     if ((points_of_box *= high - low + 1) > max_packed_points) fail_too_large(text_);
   }
   for (i64 place = 0; place < count; ++place) {
-    const Exprs at = point_at(graph.integer(place));
+    Exprs at;
+    for (const std::vector<i64>& values : coordinates_) at.push_back(graph.integer(values[place]));
+
     row_starts_[row_of(at)->value.bits] = place - at.back()->value.bits;
   }
 }
@@ -84,6 +86,15 @@ Expr Packing::row_of(const Exprs& point) const {
 
 Expr Packing::place_of(const Exprs& point) const {
   return tabulated(tabulated(entry_of(row_starts_, row_of(point))) + point.back());
+}
+
+Packings common_packings(const Value& left, const Value& right) {
+  Packings common;
+  for (std::size_t axis = 0; axis < std::max(left.packings.size(), right.packings.size()); ++axis) {
+    const Packing *own = left.packing(axis), *other = right.packing(axis);
+    common.push_back(!own ? other : !other || own->has_points_of(*other) ? own : nullptr);
+  }
+  return common;
 }
 
 }  // namespace ricci::frontend

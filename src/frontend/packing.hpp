@@ -23,6 +23,7 @@ class Packing {
   std::size_t rank() const { return ranges_.size(); }
   Expr extent() const { return extent_; }
   const std::string& text() const { return text_; }
+  bool has_points_of(const Packing& other) const { return coordinates_ == other.coordinates_; }
 
   /// The point at a place of the axis.
   Exprs point_at(Expr place) const;
@@ -43,5 +44,8 @@ class Packing {
   std::vector<graph::Interval> box_;
   std::vector<i64> row_starts_;  ///< the place at which a row's last index would be 0
 };
+
+/// Those of an operation on both values, entry by entry. An axis with two different domains is plain.
+Packings common_packings(const Value& left, const Value& right);
 
 }  // namespace ricci::frontend

@@ -19,13 +19,14 @@ std::vector<Datum> Elaborator::tangent(const std::vector<Datum>& arguments, cons
   std::vector<Datum> moved = function.leading;
   for (std::size_t place = 1; place <= count; ++place) {
     std::array pair{std::get<Value>(arguments[place]), std::get<Value>(arguments[place + count])};
+    const Packings packings = common_packings(pair[0], pair[1]);
     Exprs shape;
     for (Value& value : pair) {
       match_shape(shape, value, site);
       value = as_real(value);
     }
     unify(pair, site);
-    moved.emplace_back(Value{shape, tangents.moved(pair[0].body, pair[1].body)});
+    moved.emplace_back(Value{shape, tangents.moved(pair[0].body, pair[1].body), false, packings});
   }
 
   std::vector<Datum> results = apply(function, std::move(moved), site, context);

@@ -6,6 +6,18 @@
 #include "graph/rewrite.hpp"
 
 namespace ricci::frontend {
+namespace {
+
+/// Whether the tuples keep the writes apart. Their places come from lists, of which isl knows nothing.
+bool has_distinct_points(Region region, const std::map<std::size_t, Exprs>& points) {
+  for (const auto& [axis, point] : points) {
+    region.subscripts[axis] = point.front();
+    region.subscripts.insert(region.subscripts.end(), point.begin() + 1, point.end());
+  }
+  return !points.empty() && is_injective(region);
+}
+
+}  // namespace
 
 void Elaborator::update(const Target& target, Variable& variable, const Selection& selection,
                         const Points& points, std::optional<Op> combine, Value value,
@@ -54,9 +66,10 @@ void Elaborator::update(const Target& target, Variable& variable, const Selectio
     array.body = select(both(checks, inverse->written), fresh, array.body);
     array = materialise(array, target.name, context);
   } else {
-    array.body = scatter({target, combine, region, checks, entry, points.is_unique, points.is_atomic},
-                         variable, context)
-                     .body;
+    const bool is_unique = points.is_unique || (!combine && has_distinct_points(region, selection.points));
+    array.body =
+        scatter({target, combine, region, checks, entry, is_unique, points.is_atomic}, variable, context)
+            .body;
   }
   if (!combine && !points.is_conditional) variable.written.add(region);
 }

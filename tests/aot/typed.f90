@@ -11,6 +11,7 @@ program typed
   call types_and_orders()
   call forms()
   call indices()
+  call packed()
   call names()
 
 contains
@@ -84,6 +85,17 @@ contains
     call expect(picked(1) == 4 .and. norm == 5, 'gather')
     call small_assemble_free(assemble)
     call small_gather_free(gather)
+  end subroutine
+
+  subroutine packed()
+    type(small_lower_t) :: lower
+    real(dp) :: x(3, 1) = reshape([1, 10, 100], [3, 1]), y(3, 1), terms(6, 1)
+    call small_lower_bind(lower, [real(dp) :: 1, 2, 3, 4, 5, 6])
+    call small_lower_call(lower, x, y, terms)
+    call expect(all(y(:, 1) == [1, 32, 654]) .and. all(terms(:, 1) == [1, 2, 30, 4, 50, 600]), 'packed')
+    call small_lower_call(lower, x, y, terms(:5, :), stat=status, errmsg=message)
+    call expect(status == ricci_error .and. index(message, "'terms'") > 0, 'a short packed axis')
+    call small_lower_free(lower)
   end subroutine
 
   subroutine names()

@@ -40,6 +40,17 @@ Doubles rows_times(const Doubles& matrix, const Doubles& rows, int n) {
   return result;
 }
 
+TEST(Typed, PackedExtentsFollowFromSizes) {
+  const Doubles L = counting(6, 1), x{1, 10, 100};
+  Doubles y(3), terms(6);
+  small_lower_t lower;
+  EXPECT_OK(small_lower_bind(&lower, 3, L.data()));
+  EXPECT_OK(small_lower_call(&lower, 1, x.data(), y.data(), terms.data(), nullptr));
+  EXPECT_EQ(y, (Doubles{1, 32, 654}));
+  EXPECT_EQ(terms, (Doubles{1, 2, 30, 4, 50, 600}));
+  small_lower_destroy(&lower);
+}
+
 TEST(Typed, CallsDispatchOnSizeAndInstructionSet) {
   for (const char* target : {"cpu:avx512", "cpu:avx2", "cpu:sse2", "cpu:neon"}) {
     ricci_device* device = nullptr;

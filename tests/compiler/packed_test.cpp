@@ -55,6 +55,24 @@ TEST_P(Packed, PartsAreUpdated) {
                           {{"E", 7}}));
 }
 
+TEST_P(Packed, DomainsMayBeEmpty) {
+  for (const i64 n : {0, 1, 2})
+    expect_right(example_of(R"(
+      kernel pairs<n>(in x: f64[E,n], out d: f64[E,(i < n, j < i)], out y: f64[E,n]) {
+        d[e,(i,j)] = x[e,i] - x[e,j]
+        y[e,i] = sum(j < i, d[e,(i,j)])
+      })",
+                            {{"n", n}, {"E", 3}}));
+}
+
+TEST_P(Packed, BlocksWriteRows) {
+  expect_right(example_of(R"(
+    kernel rows(in x: f64[E,4], inout u: f64[E,(p < 4, q < 4-p)]) {
+      for p < 4 { u[e,(p, q < 4-p)] = x[e,p] * x[e,q] }
+    })",
+                          {{"E", 7}}));
+}
+
 TEST(PackedExtent, GivesItsSize) {
   const Kernel count =
       compile("kernel count<n>(in u: f64[(p < n, q <= p, r <= q)], out size: i64) { size = n }").kernel();

@@ -40,6 +40,8 @@ TEST(Diagnostics, OfFiles) {
       {"kernel k(in x: f64[(p < 3, q <= p)]) { t[i < 3] = x[(1, i)] }", "'(1, i)' may lie outside (p < 3, q <= p)"},
       {"kernel k(in x: f64[(p < 3, q <= p)], in i: i32) { t = x[(i, 0)] }", "may lie outside"},
       {"kernel k(out x: f64[(p < 3, q <= p)]) { x[(p < 2, q <= p)] = 1 }", "part of the output 'x'"},
+      {"kernel k(in a: f64[(p < 3, q <= p)], in b: f64[(p < 3, q < 3-p)]) { t = (a + b)[(2, 0)] }", "is not packed"},
+      {"kernel k(in x: f64[3,3], inout s: f64[(p < 3, q <= p)]) { s[(max(i,j), min(i,j))] = x[i,j] }", "different values may be written"},
       {"kernel k() { t = (1, 2) }", "can only subscript a packed axis"},
       {"kernel k(in unique x: f64[N]) {}", "only an array of integers can be 'unique'"},
       {"kernel k(out unique x: i32[N]) {}", "only an 'in' or 'fixed' array"},

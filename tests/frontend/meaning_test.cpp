@@ -48,6 +48,8 @@ const Example examples[] = {
     {"PackedWhole", "y = 0; let t: f64[(a < 4, a <= b < 4)]; t[(r, s)] = m[r,s]; y[i < 4] = t[(i, i)]", {1, 6, 11, 16}},
     {"PackedPart", "y = 0; let t: f64[(a < 4, b < 4 - a)] = 1; t[(r < 2, s < 2)] += m[r,s]; t[(1, s < 3)] *= 2; y[i < 4] = t[i + 3]", {1, 12, 14, 2}},
     {"PackedUnderWhere", "y = 0; t[(a < 4, b <= a)] = m[a,b]; y[i < 4] = where(i >= 2, t[(i, 2)], t[(2, i)])", {9, 10, 11, 15}},
+    {"PackedRowByRow", "y = 0; let t: f64[(a < 4, b <= a)] = 0; for r < 4 { t[(r, s <= r)] = m[r,s] }; y[i < 4] = t[i + 2]", {6, 9, 10, 11}},
+    {"PackedTangent", "fn f(v) = v[(2, 1)] * v[(1, 0)]; t[(a < 4, b <= a)] = m[a,b]; y = tangent(f, t, 2 * t)", {200, 200, 200, 200}},
     {"PackedByAnnotation", "fn last(v: [(a < 2, b < 3 - 2 * a)]) = v[(1, 0)] + v[(0, 1)]; t[i < 4] = x[i]; y = last(t)", {10, 10, 10, 10}},
     {"MatrixVector", "y[i] = sum(j, m[i,j] * x[j])", {49, 109, 169, 229}},
     {"Diagonal", "y[i] = m[i,i] + sum(j, m[j,j])", {35, 40, 45, 50}},
