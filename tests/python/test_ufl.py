@@ -207,6 +207,9 @@ UNSUPPORTED = {
     "scheme 'simpson'": lambda space: ufl.TestFunction(space) * dx(scheme="simpson"),
     "several meshes": lambda space: ufl.Coefficient(poisson()[0]) * dx(space.mesh),
     "no such labels": lambda space: ufl.TestFunction(space) * dx(1),
+    "must be an integer": lambda space: ufl.TestFunction(space) * dx(degree=(2, 2)),
+    "fits 32 bits": lambda space: ufl.TestFunction(space) * ds(2**40),
+    "ufl.lhs": lambda space: (ufl.TrialFunction(space) - 1) * ufl.TestFunction(space) * dx,
     "set a lower one": lambda space: ufl.Coefficient(space) ** 100 * dx,
 }
 
@@ -234,6 +237,10 @@ def test_bad_calls_are_named() -> None:
         "rank 0 has no diagonal": functional.diagonal,
         "the dof 63": lambda: ricci.from_ufl(a, dirichlet=[63]),
         "no facet is named 'left'": lambda: space.boundary_dofs("left"),
+        "a label is a name": lambda: space.boundary_dofs([1, 2]),  # type: ignore[arg-type]
+        "as one tuple": lambda: FunctionSpace(space.mesh, "Lagrange", 1),
+        "a Python function": lambda: space.interpolate(f),
+        "complex numbers": lambda: space.interpolate(lambda x: 1j * x[0]),
         "not Product": lambda: ricci.from_ufl(c * f),
         "lie apart": lambda: FunctionSpace(space.mesh, ("Lagrange", 2), space.dofs[:, ::-1]),
         "manifolds": lambda: Mesh(basix.ufl.blocked_element(LINEAR, (3,)), np.eye(3), [[0, 1, 2]]),

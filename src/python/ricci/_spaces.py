@@ -135,6 +135,8 @@ class Mesh(ufl.Mesh):
         """The labels of facets that these numbers or names stand for, as ds() and dS() take them."""
         names, found = self.core.facet_names, []
         for word in boundaries:
+            if not isinstance(word, str) and not (isinstance(word, int | np.integer) and abs(word) < 2**31):
+                raise ArgumentError(f"a label is a name, or an integer that fits 32 bits, not {word!r}")
             meant = (
                 [label for label, name in names.items() if name == word] if isinstance(word, str) else [word]
             )
@@ -170,6 +172,8 @@ class FunctionSpace(ufl.FunctionSpace):
         numbering of one's own, [E,n], and `size` its N if that is more than it reaches."""
         if not isinstance(mesh, Mesh):
             raise ArgumentError(f"a FunctionSpace needs a ricci.forms.Mesh, not {type(mesh).__name__}")
+        if isinstance(element, str):
+            raise ArgumentError(f"give the family and the degree as one tuple, such as ({element!r}, 2)")
         if isinstance(element, tuple):
             family, degree, shape = element if len(element) == 3 else (*element, None)
             element = basix.ufl.element(family, mesh.ufl_cell().cellname, degree, shape=shape)
@@ -198,6 +202,8 @@ class FunctionSpace(ufl.FunctionSpace):
     def interpolate(self, f: Callable[[np.ndarray], Any]) -> np.ndarray:
         """As in DOLFINx, `f` takes the points as [d,N], and gives the values with N last. A component
         may be a number."""
+        if not callable(f) or isinstance(f, ufl.classes.Expr):
+            raise ArgumentError(f"interpolate takes a Python function of the points, not {type(f).__name__}")
 
         def stacked(values: Any) -> Any:
             if isinstance(values, list | tuple) or (np.shape(values) == self.shape[1:] != ()):
@@ -209,6 +215,8 @@ class FunctionSpace(ufl.FunctionSpace):
             raise Error(
                 f"the function's values have the shape {values.shape[1:]}, and the space's {self.shape[1:]}"
             )
+        if np.iscomplexobj(values):
+            raise unsupported("complex numbers")
         return np.array(values, np.float64, order="C")
 
     def boundary_dofs(self, *boundaries: int | str) -> np.ndarray:
@@ -221,7 +229,10 @@ def write_vtu(
 ) -> None:
     """Writes Lagrange cells for ParaView, with a space and an array for each name."""
     named = []
-    for name, (space, values) in (functions or {}).items():
+    for name, pair in (functions or {}).items():
+        if not isinstance(pair, tuple | list) or len(pair) != 2 or not isinstance(pair[0], FunctionSpace):
+            raise ArgumentError(f"the function {name!r} must be a pair of a FunctionSpace and an array")
+        space, values = pair
         is_blocked = len(space.shape) > 1 and tuple(values.shape) in (space.shape, (np.prod(space.shape),))
         named.append((name, space.core, values.reshape((space.shape[0], -1)) if is_blocked else values))
     mesh.core.write_vtu(file, named)

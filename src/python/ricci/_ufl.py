@@ -10,6 +10,7 @@ import ufl
 import ufl.classes as u
 from ufl.algorithms.analysis import extract_type
 from ufl.algorithms.apply_integral_scaling import compute_integrand_scaling_factor
+from ufl.algorithms.check_arities import ArityMismatch
 
 from . import _core
 from ._core import ArgumentError, Error
@@ -57,6 +58,21 @@ def require_supported(form: Any) -> None:
         lagrange_element(function.ufl_element())
 
 
+def lowered(form: Any) -> Any:
+    try:
+        return ufl.algorithms.compute_form_data(
+            form,
+            do_apply_geometry_lowering=True,
+            preserve_geometry_types=(u.Jacobian, u.FacetNormal),
+            do_append_everywhere_integrals=False,
+        )
+    except ArityMismatch as error:  # which is no Exception, so handlers would miss it
+        raise Error(
+            "each term must be linear in the same test and trial functions: split the form with ufl.lhs and "
+            f"ufl.rhs, or make a nonlinear unknown a Coefficient. {error}"
+        ) from None
+
+
 def mesh_of(form: Any, given: Any) -> Mesh:
     domain = form.ufl_domain()
     if isinstance(domain, Mesh):
@@ -94,6 +110,8 @@ def rule_of(integral: Any) -> _core.QuadratureRule:
     if integral.integral_type() != "cell":
         cell = basix.cell.subentity_types(cell)[-2][0]
     scheme, degree = settings.get("quadrature_rule", "default"), settings.get("quadrature_degree", -1)
+    if not isinstance(degree, int | np.integer):
+        raise Error(f"a quadrature degree must be an integer, not {degree!r}")
     if degree < 0:
         degree = int(
             np.max(settings["estimated_polynomial_degree"])
@@ -121,7 +139,7 @@ def rule_of(integral: Any) -> _core.QuadratureRule:
 
 def label_groups(mesh: Mesh, kind: str, subdomains: tuple[Any, ...]) -> Iterator[list[int]]:
     """Each is one pass over the mesh, and the empty one covers all of it."""
-    labels = [int(label) for label in subdomains if label != "otherwise"]
+    labels = list(mesh.labels(*(label for label in subdomains if label != "otherwise")))
     if len(labels) < len(subdomains):
         yield []
     if not labels:
@@ -180,14 +198,8 @@ class Description:
         return self.counterparts[space]
 
     def _translated(self, form: Any) -> Iterator[_core.Integral]:
-        data = ufl.algorithms.compute_form_data(
-            form,
-            do_apply_geometry_lowering=True,
-            preserve_geometry_types=(u.Jacobian, u.FacetNormal),
-            do_append_everywhere_integrals=False,
-        )
         components = math.prod(self.arguments[0].shape[1:]) if self.arguments else None
-        for group in data.integral_data:
+        for group in lowered(form).integral_data:
             kind = group.integral_type
             passes = list(label_groups(self.mesh, kind, group.subdomain_id))
             for integral in group.integrals:
