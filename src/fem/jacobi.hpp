@@ -1,6 +1,9 @@
 #pragma once
 
+#include <cmath>
+#include <numbers>
 #include <utility>
+#include <vector>
 
 namespace ricci::fem {
 
@@ -14,6 +17,22 @@ inline long double jacobi(int degree, long double a, long double b, long double 
                                      (2 * k * (k + a + b) * (c - 2)));
   }
   return degree == 0 ? 1 : value;
+}
+
+inline long double jacobi_slope(int degree, long double a, long double b, long double z) {
+  return (degree + a + b + 1) * jacobi(degree - 1, a + 1, b + 1, z) / 2;
+}
+
+/// In increasing order. Newton's method starts from their asymptotic places, so a and b may be 2 at most.
+inline std::vector<long double> jacobi_zeros(int degree, long double a, long double b) {
+  std::vector<long double> zeros;
+  for (int i = degree; i > 0; --i) {
+    long double& z = zeros.emplace_back(
+        std::cos(std::numbers::pi_v<long double> * (i + a / 2 - 0.25L) / (degree + (a + b + 1) / 2)));
+    for (int iteration = 0; iteration < 12; ++iteration)
+      z -= jacobi(degree, a, b, z) / jacobi_slope(degree, a, b, z);
+  }
+  return zeros;
 }
 
 }  // namespace ricci::fem

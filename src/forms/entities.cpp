@@ -1,11 +1,13 @@
 #include "forms/entities.hpp"
 
-#include <cmath>
 #include <numeric>
 
+#include "fem/point.hpp"
 #include "support/fail.hpp"
 
 namespace ricci::forms {
+
+using fem::operator+, fem::operator-, fem::operator*;
 
 Entities::Entities(const fem::LagrangeMesh& mesh, const fem::Integral& integral, const Array& guide) {
   const std::vector<int>& labels = integral.labels;
@@ -75,9 +77,7 @@ std::vector<int> Entities::turned_nodes(const fem::LagrangeElement& element, std
   std::vector<fem::Point> ends;
   for (int k = 0; k < dimension; ++k)
     ends.push_back(corners[on_facet[facets.orientations[turn % facets.orientations.size()][k]]]);
-  const auto distance = [](const fem::Point& a, const fem::Point& b) {
-    return std::hypot(a[0] - b[0], a[1] - b[1], a[2] - b[2]);
-  };
+  const auto distance = [](const fem::Point& a, const fem::Point& b) { return fem::length(a - b); };
   std::vector<fem::Point> others;
   for (int corner = 0; corner < std::ssize(corners); ++corner)
     if (std::ranges::count(on_facet, corner) == 0) others.push_back(corners[corner]);
@@ -90,7 +90,7 @@ std::vector<int> Entities::turned_nodes(const fem::LagrangeElement& element, std
   for (int& node : found) {
     fem::Point place = ends[0];
     for (int axis = 0; axis < dimension; ++axis)
-      for (int k = 0; k < dimension; ++k) place[k] += nodes[node][axis] * (ends[axis + 1][k] - ends[0][k]);
+      place = place + nodes[node][axis] * (ends[axis + 1] - ends[0]);
     const auto nearest =
         std::ranges::min_element(nodes, {}, [&](const fem::Point& at) { return distance(at, place); });
     if (distance(*nearest, place) > 1e-13 && element.degree() > 0)

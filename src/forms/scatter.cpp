@@ -1,5 +1,7 @@
 #include "forms/scatter.hpp"
 
+#include <fmt/core.h>
+
 #include "forms/vector_scatter.hpp"
 
 namespace ricci::forms {

@@ -1,3 +1,5 @@
+#include <fmt/core.h>
+
 #include <limits>
 
 #include "fem/copy_table.hpp"

@@ -1,6 +1,6 @@
 #include <set>
 
-#include "fem/point.hpp"
+#include "fem/element_map.hpp"
 #include "fem/precision.hpp"
 #include "lagrange/entities.hpp"
 #include "support/fail.hpp"
@@ -40,13 +40,13 @@ bool is_flat_or_tangled(const Cells& cells, std::int64_t cell, const Matrix& gra
   const int points = gradients.rows / cells.dimension;
   int signs = 0;
   for (int q = 0; q < points; ++q) {
-    std::array<Point, 3> tangents{{{}, {}, {0, 0, cells.dimension == 2 ? 1.0 : 0.0}}};
+    Tangents tangents{{{}, {}, {0, 0, cells.dimension == 2 ? 1.0 : 0.0}}};
     for (int i = 1; i < cells.node_count; ++i) {
       const Point offset = cells.place(cell, i) - cells.place(cell, 0);
       for (int axis = 0; axis < cells.dimension; ++axis)
         tangents[axis] = tangents[axis] + gradients(axis * points + q, i) * offset;
     }
-    const double determinant = dot(tangents[0], cross(tangents[1], tangents[2]));
+    const double determinant = jacobian(tangents);
     signs += determinant > 0 ? 1 : determinant < 0 ? -1 : 0;
   }
   return std::abs(signs) != points;

@@ -1,6 +1,5 @@
 #include <algorithm>
 #include <cmath>
-#include <numbers>
 
 #include "fem/jacobi.hpp"
 #include "lagrange/reference.hpp"
@@ -17,13 +16,9 @@ struct Node {
 
 /// On [0, 1], for the weight (1 - x)^alpha.
 std::vector<Node> gauss_jacobi(int count, int alpha) {
-  const auto slope = [&](Wide x) { return (count + alpha + 1) * jacobi(count - 1, alpha + 1, 1, x) / 2; };
   std::vector<Node> nodes;
-  for (int i = count; i > 0; --i) {
-    Wide x = std::cos(std::numbers::pi_v<Wide> * (i + alpha / 2.0L - 0.25L) / (count + (alpha + 1) / 2.0L));
-    for (int iteration = 0; iteration < 12; ++iteration) x -= jacobi(count, alpha, 0, x) / slope(x);
-    nodes.push_back({(1 + x) / 2, 1 / ((1 - x * x) * std::pow(slope(x), 2))});
-  }
+  for (const Wide x : jacobi_zeros(count, alpha, 0))
+    nodes.push_back({(1 + x) / 2, 1 / ((1 - x * x) * std::pow(jacobi_slope(count, alpha, 0, x), 2))});
   return nodes;
 }
 

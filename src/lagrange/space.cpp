@@ -81,17 +81,15 @@ std::vector<std::int32_t> dofs_on(const LagrangeSpace& space, const std::vector<
 }  // namespace
 
 LagrangeSpace::LagrangeSpace(LagrangeMesh mesh, LagrangeElement element, Continuity continuity)
-    : mesh_(std::move(mesh)),
-      element_(std::move(element)),
-      size_(mesh_.size() * element_.size()),
-      is_cellwise_(continuity == Continuity::Discontinuous) {
+    : mesh_(std::move(mesh)), element_(std::move(element)), size_(mesh_.size() * element_.size()) {
+  const bool is_cellwise = continuity == Continuity::Discontinuous;
   require_one_shape(mesh_, element_);
   // No dof has more than 24 copies in a regular mesh, so this refuses the hopeless before it is allocated.
-  if (size_ > max_dofs * (is_cellwise_ ? 1 : 24 / std::max(element_.degree(), 1) + 1))
+  if (size_ > max_dofs * (is_cellwise ? 1 : 24 / std::max(element_.degree(), 1) + 1))
     fail("a space may have at most 2^31 - 1 dofs, but this one's cells have {} nodes", size_);
   dofs_ = Array(Device::host(), Type::I32, {mesh_.size(), element_.size()});
   std::int32_t* const dofs = dofs_.data<std::int32_t>();
-  if (is_cellwise_)
+  if (is_cellwise)
     std::iota(dofs, dofs + size_, 0);
   else
     size_ = number_continuously(mesh_.topology(), element_, dofs);
@@ -108,9 +106,9 @@ LagrangeSpace::LagrangeSpace(LagrangeMesh mesh, LagrangeElement element, const V
   size_ = size ? *size : entries.empty() ? 0 : std::ranges::max(entries) + 1;
   if (!size && size_ > dofs_.size())
     fail("dofs reaches {} with only {} entries: give the size if that is meant", size_ - 1, dofs_.size());
-  is_cellwise_ =
+  const bool is_cellwise =
       size_ == dofs_.size() && !first_where(size_, [&](std::int64_t i) { return entries[i] != i; });
-  if (!is_cellwise_) require_one_place_each(*this);
+  if (!is_cellwise) require_one_place_each(*this);
 }
 
 Array LagrangeSpace::coordinates() const {

@@ -1,7 +1,7 @@
 // The map from a reference cell to a cell of a mesh.
 #pragma once
 
-#include "fem/point.hpp"
+#include "fem/element_map.hpp"
 #include "ricci/fem/mixed_mesh.hpp"
 
 namespace ricci::fem {
@@ -22,10 +22,10 @@ struct CellMap {
     for (int axis = mesh.dimension; axis < 3; ++axis) tangents[axis][axis] = 1;
   }
 
-  double jacobian() const { return dot(tangents[0], cross(tangents[1], tangents[2])); }
+  double jacobian() const { return fem::jacobian(tangents); }
 
   Point position{};
-  std::array<Point, 3> tangents{};
+  Tangents tangents{};
 };
 
 /// For each cell, whether its nodes are an affine image of the reference cell's, but for their rounding.

@@ -1,5 +1,4 @@
 #include <cmath>
-#include <numbers>
 #include <utility>
 
 #include "fem/jacobi.hpp"
@@ -16,20 +15,9 @@ using Wide = long double;
 
 /// For the weight ((1 - z) / 2)^alpha, with a point at -1.
 Basis gauss_radau(int count, int alpha) {
-  constexpr int iterations = 30;
   const int degree = count - 1;
-  std::vector<Wide> z{-1};
-  for (int root = 0; root < degree; ++root) {
-    Wide x = (z.back() - std::cos(std::numbers::pi * (root + 0.5) / degree)) / 2;
-    for (int iteration = 0; iteration < iterations; ++iteration) {
-      Wide repulsion = 0;
-      for (int found = 1; found <= root; ++found) repulsion += 1 / (x - z[found]);
-      const Wide value = jacobi(degree, alpha, 1, x);
-      x -= value / ((degree + alpha + 2) * jacobi(degree - 1, alpha + 1, 2, x) / 2 - repulsion * value);
-    }
-    z.push_back(x);
-  }
-  std::ranges::sort(z);
+  std::vector<Wide> z = jacobi_zeros(degree, alpha, 1);
+  z.insert(z.begin(), -1);
 
   Basis rule{.derivative = {count, count}};
   for (int i = 0; i < count; ++i) {

@@ -188,8 +188,6 @@ class LagrangeSpace {
   std::int64_t size() const { return size_; }
   /// i32[E,n] on the host.
   const Array& dofs() const { return dofs_; }
-  /// Whether dofs() counts 0, 1, 2..., so that a function is an array [E,n] as it stands.
-  bool is_cellwise() const { return is_cellwise_; }
 
   /// f64[N,d] on the host. A dof that no cell has is at NaN.
   Array coordinates() const;
@@ -208,7 +206,6 @@ class LagrangeSpace {
   LagrangeElement element_;
   Array dofs_;
   std::int64_t size_ = 0;
-  bool is_cellwise_ = false;
 };
 
 struct NamedFunction {
