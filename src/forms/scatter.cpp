@@ -20,9 +20,12 @@ class OrderedScatter final : public VectorScatter {
       for (std::size_t node = 0; node < nodes; ++node)
         if (shared_.places[node] >= 0) names.push_back(all[first + node]);
     copies_.emplace(names, head_, axes_.components, device);
+    // Each of several threads would look through all the copies.
+    if (device.target().starts_with("cpu") && device.threads() == 1)
+      names_ = Array(Device::host(), View(names));
   }
 
-  std::int64_t dofs_to_clear() const override { return covers_ ? 0 : head_; }
+  std::int64_t dofs_to_clear() const override { return covers_ && !names_ ? 0 : head_; }
 
   void write(Writer& out, const std::string& local, bool is_first, bool overwrites) const override {
     const Outgoing cell(out, local, axes_);
@@ -31,11 +34,25 @@ class OrderedScatter final : public VectorScatter {
   }
 
   std::optional<Writer> finish(bool overwrites) const override {
+    if (names_ && overwrites) return adding_in_turn();
     return copies_ ? std::optional(copies_->adding(overwrites)) : std::nullopt;
   }
 
  private:
+  /// From 0, this rounds just as the sum of each dof's copies does.
+  Writer adding_in_turn() const {
+    Writer out("add_in_turn");
+    const Axes copy = Axes{{"z", names_->size()}} + axes_.components;
+    out.indices("names", *names_, "Z");
+    out.parameter("in", "copies", type_with("Z", axes_.components),
+                  {.shape = shape_of(copy), .own = copies_->array()});
+    out.line(fmt::format("{} += {}", result_entry(out, head_, "names[z]", axes_.components),
+                         entry("copies", copy)));
+    return out;
+  }
+
   std::optional<StoredCopies> copies_;
+  std::optional<Array> names_;  ///< the dof of each copy, if a single thread adds them
 };
 
 class AtomicScatter final : public VectorScatter {

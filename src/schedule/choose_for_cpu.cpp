@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <set>
 
 #include "graph/build.hpp"
 #include "graph/rewrite.hpp"
@@ -58,6 +59,85 @@ bool has_long_extreme(Tensor tensor) {
   return found;
 }
 
+bool is_constant(Expr expr) { return expr->variability <= graph::Variability::Const; }
+
+template <class Test>
+bool has_input_read(const passes::Kernel& kernel, Test test) {
+  return std::ranges::any_of(kernel.tensors, [&](Tensor tensor) {
+    return std::ranges::any_of(reads_of(tensor), [&](Expr read) {
+      return kernel.sources.contains(read->tensor) && !is_constant(read) && test(read);
+    });
+  });
+}
+
+bool is_indirect(Expr read) {
+  return std::ranges::any_of(read->subscripts(), [](Expr subscript) {
+    return subscript->reads && !is_constant(subscript) && !subscript->variables.empty();
+  });
+}
+
+/// Whether its points come lane by lane in any style, and its contractions would fill vectors poorly.
+bool gathers_short_rows(const passes::Kernel& kernel, int width) {
+  i64 longest = 0;
+  for (const Tensor tensor : kernel.tensors)
+    if (const AxisRoles roles = AxisRoles::of(tensor, kernel); !roles.reused.empty())
+      for (const int axis : joined(roles.points, roles.reused))
+        longest = std::max(longest, extent_of(tensor, axis));
+  if (longest == 0) return false;
+  // The fewest points are written out one by one, and so have no axis.
+  if (!gathers_points(kernel)) return longest <= shortest_row && has_input_read(kernel, is_indirect);
+  const bool transposes_rows = has_input_read(kernel, [](Expr read) {
+    return is_float(read->type) && !is_indirect(read) &&
+           passes::local_points(read->variables) >= shortest_row;
+  });
+  return has_lines(kernel) || longest <= (transposes_rows ? 2 * width : 5 * width / 2);
+}
+
+/// Vectors along a packed axis load their operands lane by lane, and vectors across elements do so with what
+/// the kernel reads and writes. Whether the first is the greater loss.
+bool has_costly_lists(const passes::Kernel& kernel) {
+  constexpr double cost_of_streaming = 0.75;
+  bool has_lists = false;
+  double along_rows = 0, across = 0;
+  std::set<Tensor> streams;
+  for (const Tensor tensor : kernel.tensors) {
+    const Axes points = AxisRoles::of(tensor, kernel).points;
+    if (kernel.destinations.contains(tensor)) streams.insert(tensor);
+    for (const Expr read : reads_of(tensor)) {
+      if (is_constant(read) || points.empty() || read->tensor->rank() == 0) continue;
+      if (kernel.sources.contains(read->tensor)) streams.insert(read->tensor);
+      const Expr row = tensor->graph->axis(points.back(), tensor->domain[points.back()]);
+      const bool is_listed = std::ranges::any_of(read->subscripts(), [&](Expr subscript) {
+        return subscript->reads && is_constant(subscript) && depends_on(subscript, row);
+      });
+      has_lists |= is_listed && kernel.computes(read->tensor);
+      if (is_listed || (depends_on(read, row) && !depends_on(read->subscripts().back(), row)))
+        along_rows += passes::local_points(read->variables);
+    }
+  }
+  for (const Tensor stream : streams) across += passes::local_points(stream->graph->axes(stream->shape));
+  return has_lists && along_rows > cost_of_streaming * across;
+}
+
+/// Whether a long formula costs far less for all the components together than for each alone.
+bool shares_work(Tensor tensor, const AxisRoles& roles) {
+  constexpr double shortest_formula = 64;
+  const double size = size_of_point(tensor, false);
+  return !tensor->body->reduces && size >= shortest_formula &&
+         2 * size_of_components(tensor, roles) <
+             size * static_cast<double>(count_of(tensor, roles.components));
+}
+
+/// A few points that share their work are components too.
+AxisRoles with_shared_points(Tensor tensor, const AxisRoles& roles, double budget) {
+  constexpr i64 most_entries = 16;
+  const AxisRoles merged{.components = joined(roles.components, roles.points)};
+  return count_of(tensor, merged.components) <= most_entries && shares_work(tensor, merged) &&
+                 size_of_components(tensor, merged) <= budget
+             ? merged
+             : roles;
+}
+
 Stage stage_for(Tensor tensor, const AxisRoles& roles, const Axes& lanes, int width, bool among_contractions,
                 double budget) {
   Axes unrolled = without(roles.reused, lanes);
@@ -73,7 +153,11 @@ Stage stage_for(Tensor tensor, const AxisRoles& roles, const Axes& lanes, int wi
   if (is_short_row) unrolled = others;
   if (is_short_row || gathers(tensor, lanes, unrolled)) budget /= width;
   const i64 rounds = ceil_div(count_of(tensor, lanes), width);
-  Stage stage = make_stage(tensor, roles, lanes, joined(unrolled, roles.components), rounds, budget);
+  // Where not all fits, components that share their work go first.
+  unrolled = among_contractions && lanes.empty() && shares_work(tensor, roles)
+                 ? joined(roles.components, unrolled)
+                 : joined(unrolled, roles.components);
+  Stage stage = make_stage(tensor, roles, lanes, unrolled, rounds, budget);
   if (has_long_extreme(tensor)) stage.unrolls_sums = false;
   // Failing a second axis, the rounds are the independent sums.
   if (rounds > 1 && !(others.empty() && (tensor->body->reduces || reads_up_to_an_edge(tensor, lanes))))
@@ -86,12 +170,12 @@ Stage stage_for(Tensor tensor, const AxisRoles& roles, const Axes& lanes, int wi
 Schedule choose_for_cpu(const passes::Kernel& original, const Target& target, const Recipe& recipe) {
   // Points that come lane by lane may as well go to different elements, whose rows then waste no lanes. What
   // else those read is transposed once, by a copy.
-  const auto is_contraction = [&](Tensor tensor) { return !AxisRoles::of(tensor, original).reused.empty(); };
-  const bool gathers_across = (recipe.style == 0 || recipe.style == Recipe::Elements) &&
-                              gathers_points(original) && has_lines(original) &&
-                              std::ranges::any_of(original.tensors, is_contraction) &&
-                              std::ranges::all_of(original.tensors, can_vectorise_across_elements);
-  const passes::Kernel kernel = gathers_across ? with_input_copies(original, false) : original;
+  const bool prefers_across = (recipe.style == 0 || recipe.style == Recipe::Elements) &&
+                              !original.batch().empty() &&
+                              std::ranges::all_of(original.tensors, can_vectorise_across_elements) &&
+                              (gathers_short_rows(original, target.vector_bytes / widest_entry(original)) ||
+                               has_costly_lists(original));
+  const passes::Kernel kernel = prefers_across ? with_input_copies(original, false) : original;
   constexpr i64 fewest_points_prefetched = 16;
   constexpr int bytes_in_flight = 8192;  // a core's bandwidth times the latency of memory, with some to spare
   const bool contracts = std::ranges::any_of(kernel.tensors, is_reduction);
@@ -113,7 +197,7 @@ Schedule choose_for_cpu(const passes::Kernel& original, const Target& target, co
   const int lead = recipe.pipeline == 0             ? bytes_in_flight
                    : recipe.pipeline == Recipe::Off ? 0
                                                     : bytes_in_flight << recipe.pipeline >> Recipe::Double;
-  if (has_elements && (recipe.style == Recipe::Tiles || (recipe.style == 0 && is_dense && !gathers_across))) {
+  if (has_elements && (recipe.style == Recipe::Tiles || (recipe.style == 0 && is_dense && !prefers_across))) {
     Schedule schedule = in_register_blocks(kernel, target, recipe);
     schedule.prefetch_bytes = lead;
     return schedule;
@@ -121,17 +205,21 @@ Schedule choose_for_cpu(const passes::Kernel& original, const Target& target, co
   Schedule schedule{.kernel = kernel, .lanes = target.vector_bytes / widest_entry(kernel)};
   if (!kernel.batch().empty()) {
     const bool goes_across =
-        recipe.style == 0 ? gathers_across || longest_row < shortest_row : recipe.style == Recipe::Elements;
+        recipe.style == 0 ? prefers_across || longest_row < shortest_row : recipe.style == Recipe::Elements;
     if (goes_across && std::ranges::all_of(kernel.tensors, can_vectorise_across_elements))
       schedule.elements = schedule.lanes;
     // The processor's own prefetcher keeps up with a single row.
-    const bool gains = schedule.elements > 1 ? kernel.batch().size() > 1 || gathers_across
+    const bool gains = schedule.elements > 1 ? kernel.batch().size() > 1 || prefers_across
                                              : most_points >= fewest_points_prefetched;
     if (gains || recipe.pipeline != 0) schedule.prefetch_bytes = lead;
   }
-  for (std::size_t t = 0; t < rows.size(); ++t)
-    schedule.stages.push_back(stage_for(kernel.tensors[t], roles[t], schedule.elements > 1 ? Axes{} : rows[t],
-                                        schedule.lanes, contracts, code_budget(kernel, 2)));
+  const double budget = code_budget(kernel, 2);
+  for (std::size_t t = 0; t < rows.size(); ++t) {
+    const Tensor tensor = kernel.tensors[t];
+    schedule.stages.push_back(
+        stage_for(tensor, prefers_across ? with_shared_points(tensor, roles[t], budget) : roles[t],
+                  schedule.elements > 1 ? Axes{} : rows[t], schedule.lanes, contracts, budget));
+  }
   return schedule;
 }
 

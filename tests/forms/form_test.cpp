@@ -291,6 +291,19 @@ class Form : public testing::Test {
   const Numbers u = noise(space.size(), 1, 0.1), du = noise(space.size(), 2);
 };
 
+// One thread adds the copies of dofs in turn, and several gather each dof's.
+TEST_F(Form, GivesTheSameBitsOnAnyNumberOfThreads) {
+  const Integral integral{[](const AtPoint& at) { return TestFactors{at.u.value, at.u.gradient}; }};
+  const FormDescription form = on({space, 2}, {integral, integral});
+  const Numbers vector = noise(2 * space.size(), 1);
+  const auto residual_on = [&](int threads) {
+    return Tried{{mesh, form, Device("cpu", {.threads = threads})}}.residual(vector);
+  };
+  const Numbers alone = residual_on(1);
+  EXPECT_EQ(alone, residual_on(2));
+  EXPECT_TRUE(are_close(alone, Tried{{mesh, form, device}}.residual(vector)));
+}
+
 TEST_F(Form, SplitsALargeRule) {
   FormDescription form = on(space, nonlinear_integrals());
   form.integrals.push_back({[](const AtPoint& at) {
