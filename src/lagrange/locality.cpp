@@ -20,7 +20,7 @@ void bisect(std::span<Centre> centres) {
       low[axis] = std::min(low[axis], centre.place[axis]);
       high[axis] = std::max(high[axis], centre.place[axis]);
     }
-  const int axis = std::ranges::max({0, 1, 2}, {}, [&](int a) { return high[a] - low[a]; });
+  const int axis = std::ranges::max(std::array{0, 1, 2}, {}, [&](int a) { return high[a] - low[a]; });
   const std::size_t half = std::bit_floor(centres.size() * 2 / 3);
   std::nth_element(centres.begin(), centres.begin() + static_cast<std::ptrdiff_t>(half), centres.end(),
                    [&](const Centre& a, const Centre& b) {
