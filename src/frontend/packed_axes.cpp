@@ -59,8 +59,9 @@ std::pair<Expr, Expr> Elaborator::place_of(const Expression& tuple, const Exprs&
 
   const std::optional<Expr> guard = safety_.prove(packing.contains(point), context.condition);
   if (!guard)
-    fail_at(tuple.span, "{} may lie outside {}; bound its indices, or guard it with where(...)",
-            tuple.span.quoted(), packing.text());
+    fail_at(tuple.span, "{} may lie outside {}, which has {}; bound its indices, or guard it with where(...)",
+            tuple.span.quoted(), packing.text(),
+            counted(constant(packing.extent()).value(), "point", "points"));
   return {packing.place_of(point), *guard};
 }
 

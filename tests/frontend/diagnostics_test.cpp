@@ -192,6 +192,11 @@ TEST(Check, NamesItsTrialSizes) {
   EXPECT_TRUE(contains(error, "note: checked with n = 5"));
 }
 
+TEST(Check, TriesLargerPackedAxes) {
+  EXPECT_NO_THROW(
+      Module::parse("kernel k<n>(in u: f64[(p < n, q < n-p)], out y: f64) { y = u[(9,8)] }").check());
+}
+
 TEST(Check, WarnsOfWhatIsNeverRead) {
   const auto warnings =
       Module::parse("kernel k(in a: f64, in b: f64, inout total: f64) { totl = a }").check();
