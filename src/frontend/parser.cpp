@@ -199,6 +199,10 @@ class Parser : ExpressionParser {
   Statement assignment() {
     Statement result;
     const bool has_prefix = peek(1).kind == Token::Kind::Name && peek(2).text() == "[";
+    if (at("atomic") && peek(1).kind == Token::Kind::Name &&
+        (peek(2).text() == "+=" || peek(2).text() == "-="))
+      fail_at(peek().span,
+              "'atomic' is for writes through subscripts; to add many values into one, write sum(...)");
     result.is_unique = has_prefix && accept("unique");
     result.is_atomic = has_prefix && !result.is_unique && accept("atomic");
     do {

@@ -42,6 +42,7 @@ TEST(Diagnostics, OfFiles) {
       {"kernel k(out x: f64[(p < 3, q <= p)]) { x[(p < 2, q <= p)] = 1 }", "part of the output 'x'"},
       {"kernel k(in a: f64[(p < 3, q <= p)], in b: f64[(p < 3, q < 3-p)]) { t = (a + b)[(2, 0)] }", "is not packed"},
       {"kernel k(in x: f64[3,3], inout s: f64[(p < 3, q <= p)]) { s[(max(i,j), min(i,j))] = x[i,j] }", "different values may be written"},
+      {"kernel k(inout s: f64) { atomic s += 1 }", "'atomic' is for writes through subscripts"},
       {"kernel k() { t = (1, 2) }", "can only subscript a packed axis"},
       {"kernel k(in unique x: f64[N]) {}", "only an array of integers can be 'unique'"},
       {"kernel k(out unique x: i32[N]) {}", "only an 'in' or 'fixed' array"},
