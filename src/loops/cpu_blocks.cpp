@@ -30,8 +30,9 @@ class CpuBlocks : Blocks {
  private:
   // A vector of elements that have sums is work enough for a block.
   bool runs_along_rows() const {
-    return schedule_.has_elements_in_lanes() && (batch_.size() > 1 || !schedule::gathers_points(kernel_) ||
-                                                 std::ranges::none_of(kernel_.tensors, passes::is_reduction));
+    const bool looks_ahead = schedule_.prefetch_bytes > 0 || schedule::gathers_points(kernel_);
+    return schedule_.has_elements_in_lanes() &&
+           (batch_.size() > 1 || !looks_ahead || std::ranges::none_of(kernel_.tensors, passes::is_reduction));
   }
 
   std::pair<Expr, Expr> range_of_blocks() {

@@ -96,7 +96,6 @@ bool gathers_short_rows(const passes::Kernel& kernel, int width) {
 /// Vectors along a packed axis load their operands lane by lane, and vectors across elements do so with what
 /// the kernel reads and writes. Whether the first is the greater loss.
 bool has_costly_lists(const passes::Kernel& kernel) {
-  constexpr double cost_of_streaming = 0.75;
   bool has_lists = false;
   double along_rows = 0, across = 0;
   std::set<Tensor> streams;
@@ -116,7 +115,7 @@ bool has_costly_lists(const passes::Kernel& kernel) {
     }
   }
   for (const Tensor stream : streams) across += passes::local_points(stream->graph->axes(stream->shape));
-  return has_lists && along_rows > cost_of_streaming * across;
+  return has_lists && along_rows >= across;
 }
 
 /// Whether a long formula costs far less for all the components together than for each alone.
