@@ -85,7 +85,12 @@ bool gathers_short_rows(const passes::Kernel& kernel, int width) {
         longest = std::max(longest, extent_of(tensor, axis));
   if (longest == 0) return false;
   // The fewest points are written out one by one, and so have no axis.
-  if (!gathers_points(kernel)) return longest <= shortest_row && has_input_read(kernel, is_indirect);
+  if (!gathers_points(kernel))
+    return longest <= shortest_row && has_input_read(kernel, is_indirect) &&
+           std::ranges::any_of(kernel.tensors, [&](Tensor tensor) {
+             // With shorter rows it goes across anyway, and is faster without copies and prefetches.
+             return count_of(tensor, AxisRoles::of(tensor, kernel).points) >= shortest_row;
+           });
   const bool transposes_rows = has_input_read(kernel, [](Expr read) {
     return is_float(read->type) && !is_indirect(read) &&
            passes::local_points(read->variables) >= shortest_row;
