@@ -6,6 +6,7 @@ option(RICCI_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(RICCI_COMMAND "Build the ricci command, as the tests also do" ${PROJECT_IS_TOP_LEVEL})
 option(RICCI_INSTALL "Add the rules that install and package Ricci" ${PROJECT_IS_TOP_LEVEL})
 option(RICCI_PYTHON "Build the Python package, for an interpreter that has nanobind" OFF)
+option(RICCI_MPI "Run on several ranks, if an MPI is found" ON)
 option(RICCI_WARNINGS_AS_ERRORS "Treat compiler warnings as errors" OFF)
 
 set(CMAKE_CXX_STANDARD 20)

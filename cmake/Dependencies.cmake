@@ -5,6 +5,11 @@ if(RICCI_COMMAND OR RICCI_TESTS)
   find_package(CLI11 REQUIRED)
 endif()
 
+if(RICCI_MPI)
+  set(MPI_CXX_SKIP_MPICXX ON)
+  find_package(MPI 3.0 COMPONENTS CXX)
+endif()
+
 # The hints find the headers that go with the compiler, as in a conda environment.
 find_path(ISL_INCLUDE_DIR isl/set.h HINTS ${CMAKE_CXX_IMPLICIT_INCLUDE_DIRECTORIES} REQUIRED)
 find_library(ISL_LIBRARY isl REQUIRED)

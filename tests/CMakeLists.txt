@@ -16,6 +16,18 @@ function(ricci_test name)
   set_property(TEST ${name} PROPERTY ENVIRONMENT RICCI_CACHE_DIR=${PROJECT_BINARY_DIR}/test-cache ${pocl_settings})
 endfunction()
 
+# Open MPI then runs as root, and with more ranks than cores.
+set(mpi_settings OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 OMPI_MCA_rmaps_base_oversubscribe=1
+                 PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe OMPI_MCA_mpi_yield_when_idle=1
+                 OMPI_MCA_hwloc_base_binding_policy=none)
+
+# ricci_ranks_test(NAME COUNT command...) runs a command on so many ranks.
+function(ricci_ranks_test name count)
+  add_test(NAME ${name} COMMAND ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} ${count} ${ARGN})
+  set_tests_properties(${name} PROPERTIES TIMEOUT 900 RESOURCE_LOCK ranks)
+  set_property(TEST ${name} PROPERTY ENVIRONMENT RICCI_CACHE_DIR=${PROJECT_BINARY_DIR}/test-cache ${pocl_settings} ${mpi_settings})
+endfunction()
+
 file(GLOB suites CONFIGURE_DEPENDS */CMakeLists.txt)
 foreach(suite IN LISTS suites)
   cmake_path(GET suite PARENT_PATH folder)

@@ -31,7 +31,9 @@ class Device {
   explicit Device(runtime::Backend& backend) : backend_(&backend) {}
 
   /// The device that RICCI_TARGET names, or else a GPU if there is one, or else the CPU.
-  static Device best();
+  static Device best() { return dealt({}, 0); }
+  /// The device of this target, or else the best. Those of `cuda` and `hip` are dealt out in turn.
+  static Device dealt(std::string_view target, int turn);
   /// Where calls on plain host memory run: the CPU, unless RICCI_TARGET names another host device.
   static Device host();
   /// Every device of this machine, the best first.

@@ -3,9 +3,11 @@
 
 #include "ricci/array.hpp"
 #include "ricci/check_nan.hpp"
+#include "ricci/communicator.hpp"
 #include "ricci/device.hpp"
 #include "ricci/einsum.hpp"
 #include "ricci/error.hpp"
+#include "ricci/exchange.hpp"
 #include "ricci/explain.hpp"
 #include "ricci/function.hpp"
 #include "ricci/graph.hpp"

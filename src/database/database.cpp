@@ -144,9 +144,12 @@ void Database::require_writable() const {
 int Database::import_from(const fs::path& file) const {
   const std::string text = runtime::read_up_to(file, largest_file);
   if (text.size() > largest_file) fail("{} is larger than {} MiB", file.string(), largest_file >> 20);
-  const std::vector<Entry> entries = parse_lines(text, file.string(), "");
-  if (entries.empty() && !text.empty())
-    fail("{} has no tuning entry that this release can use", file.string());
+  return import_text(text, file.string());
+}
+
+int Database::import_text(const std::string& text, const std::string& name) const {
+  const std::vector<Entry> entries = parse_lines(text, name, "");
+  if (entries.empty() && !text.empty()) fail("{} has no tuning entry that this release can use", name);
   int stored = 0;
   for (const Entry& entry : entries) {
     std::error_code ignored;

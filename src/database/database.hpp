@@ -61,6 +61,8 @@ class Database {
   void require_writable() const;
   /// Stores the file's entries, but for those of which there is a newer one. Returns how many it stored.
   int import_from(const std::filesystem::path& file) const;
+  /// The same for lines that are at hand. `name` stands for them in messages.
+  int import_text(const std::string& text, const std::string& name) const;
   /// Removes the user's entries with this key, and returns their number.
   int remove(std::string_view key) const;
 

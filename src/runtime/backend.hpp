@@ -62,6 +62,8 @@ class Queue {
 
   /// The end of the work so far. A queue that has no events finishes that work instead.
   virtual Mark mark() { return synchronise(), nullptr; }
+  /// Moves one of its own marks there, or else makes one.
+  virtual void move(Mark& old) { old = mark(); }
   /// Has later work wait for a mark of any device's queue.
   virtual void follow(Queue& marked, const Mark& mark) { marked.await(mark); }
   /// Has the host wait for one of its own.

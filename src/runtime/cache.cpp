@@ -77,6 +77,15 @@ i64 chosen_limit() {
 
 }  // namespace
 
+Supplier*& supplier() {
+  thread_local Supplier* current = nullptr;
+  return current;
+}
+
+std::string supplied(const std::string& name, const std::function<std::string()>& make) {
+  return supplier() != nullptr ? supplier()->supply(name, make) : make();
+}
+
 Cache::Cache(fs::path folder, i64 limit_bytes) : folder_(std::move(folder)), limit_bytes_(limit_bytes) {}
 
 Cache Cache::from_environment() { return {chosen_folder(), chosen_limit()}; }
@@ -121,7 +130,7 @@ void Cache::store(const std::string& name, std::string_view contents) const {
 
 std::string Cache::find_or_make(const std::string& name, const std::function<std::string()>& make) const {
   if (std::optional<std::string> found = find(name)) return std::move(*found);
-  std::string contents = make();
+  std::string contents = supplied(name, make);
   try {
     store(name, contents);
   } catch (const Error&) {

@@ -13,6 +13,19 @@
 
 namespace ricci::runtime {
 
+/// Finds code elsewhere, or else makes it.
+class Supplier {
+ public:
+  virtual std::string supply(const std::string& name, const std::function<std::string()>& make) = 0;
+
+ protected:
+  ~Supplier() = default;
+};
+
+/// The one that this thread asks for what the cache lacks; usually null.
+Supplier*& supplier();
+std::string supplied(const std::string& name, const std::function<std::string()>& make);
+
 class Cache {
  public:
   struct Entry {

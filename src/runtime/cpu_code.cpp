@@ -19,7 +19,7 @@ SharedLibrary open_library(const Cache& cache, const std::string& name,
                            const std::function<std::string()>& make) {
   std::optional<std::string> binary = cache.find(name);
   try {
-    if (!binary) cache.store(name, binary.emplace(make()));
+    if (!binary) cache.store(name, binary.emplace(supplied(name, make)));
     // Profilers and debuggers find the symbols in a file that stays.
     return SharedLibrary(cache.folder() / name);
   } catch (const Error&) {

@@ -79,12 +79,12 @@ void add_opencl_devices(std::vector<Device>& devices) try {
 
 Device::Device(std::string_view target, DeviceOptions options) : backend_(&open(target, options)) {}
 
-Device Device::best() {
-  const std::string chosen = runtime::environment("RICCI_TARGET");
-  if (!chosen.empty()) return Device(chosen);
+Device Device::dealt(std::string_view target, int turn) {
+  const std::string chosen = target.empty() ? runtime::environment("RICCI_TARGET") : std::string(target);
   for (const char* kind : gpu_kinds)
-    if (usable_gpus(kind) > 0) return Device(kind);
-  return Device("cpu");
+    if (const int count = chosen.empty() || chosen.starts_with(kind) ? usable_gpus(kind) : 0; count > 0)
+      return Device(chosen.empty() ? kind : chosen, {.index = turn % count});
+  return Device(chosen.empty() ? "cpu" : chosen);
 }
 
 Device Device::host() {

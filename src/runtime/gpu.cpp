@@ -46,9 +46,14 @@ class GpuQueue final : public Queue {
   }
 
   Mark mark() override {
-    Mark event = context_.make("make an event", driver_.destroy_event, driver_.create_event, untimed_event);
-    context_.call("record an event", driver_.record_event, event.get(), handle());
+    Mark event;
+    move(event);
     return event;
+  }
+  void move(Mark& event) override {
+    if (!event)
+      event = context_.make("make an event", driver_.destroy_event, driver_.create_event, untimed_event);
+    context_.call("record an event", driver_.record_event, event.get(), handle());
   }
   void follow(Queue& marked, const Mark& mark) override {
     if (marked.backend().target().kind != backend().target().kind) return marked.await(mark);

@@ -17,21 +17,19 @@ class Lanes {
     return at(device, 1 + handed_out_++ % others);
   }
 
-  std::vector<Stream> mains() const {
-    std::vector<Stream> found;
-    for (const auto& [key, stream] : streams_)
-      if (key.second == 0) found.push_back(stream);
-    return found;
-  }
+  const std::vector<Stream>& mains() const { return mains_; }
 
  private:
   const Stream& at(Device device, int number) {
     const std::pair key(&device.backend(), number);
-    if (!streams_.contains(key)) streams_.emplace(key, Stream(device.backend().create_side_queue()));
-    return streams_.at(key);
+    if (streams_.contains(key)) return streams_.at(key);
+    const Stream& made = streams_.emplace(key, Stream(device.backend().create_side_queue())).first->second;
+    if (number == 0) mains_.push_back(made);
+    return made;
   }
 
   std::map<std::pair<const runtime::Backend*, int>, Stream> streams_;
+  std::vector<Stream> mains_;
   int handed_out_ = 0;
 };
 

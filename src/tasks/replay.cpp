@@ -35,8 +35,7 @@ void Replay::launch(Queue& queue) const {
 }
 
 void Replay::run() const {
-  std::vector<runtime::Mark> ends;
-  ends.reserve(parts_.size());
+  std::size_t started = 0;
   std::exception_ptr failure;
   const auto attempt = [&](const auto& action) {
     try {
@@ -47,13 +46,13 @@ void Replay::run() const {
   };
   attempt([&] {
     for (const Part& part : parts_) {
-      for (const int earlier : part.after) part.queue->follow(*parts_[earlier].queue, ends[earlier]);
+      for (const int earlier : part.after) part.queue->follow(*parts_[earlier].queue, parts_[earlier].end);
       start(part);
-      ends.push_back(part.queue->mark());
+      part.queue->move(part.end);
+      ++started;
     }
   });
-  for (std::size_t part = 0; part < ends.size(); ++part)
-    attempt([&] { parts_[part].queue->await(ends[part]); });
+  for (const Part& part : std::span(parts_).first(started)) attempt([&] { part.queue->await(part.end); });
   for (const Stream& stream : mains_) attempt([&] { stream.wait(); });
   if (failure) std::rethrow_exception(failure);
 }
@@ -73,7 +72,12 @@ void Replay::start(const Part& part) const {
 
 void Replay::run_loop(const Loop& loop, const Replay& body) {
   i64 turns = 0;
-  for (; turns < loop.most_turns && loop.condition.to_vector<bool>()[0]; ++turns) body.run();
+  const auto goes_on = [&] {
+    bool condition = false;
+    loop.condition.copy_to(View(&condition, loop.condition.shape()));
+    return condition;
+  };
+  for (; turns < loop.most_turns && goes_on(); ++turns) body.run();
   View(&turns, {}).copy_to(loop.turns);
 }
 

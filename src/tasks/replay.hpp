@@ -26,6 +26,7 @@ class Replay {
     std::string name;
     std::unique_ptr<GpuGraph> graph;
     std::unique_ptr<Replay> body;  ///< of a loop that the host drives
+    mutable runtime::Mark end;
   };
 
   void start(const Part& part) const;

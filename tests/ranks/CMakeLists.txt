@@ -1,0 +1,10 @@
+# Every test here runs on each number of ranks. Without MPI, that is one.
+ricci_test(ranks Ricci::ricci)
+target_sources(test_ranks PRIVATE ${PROJECT_SOURCE_DIR}/tests/allocations.cpp)
+if(NOT TARGET ricci_mpi)
+  return()
+endif()
+
+foreach(count 2 3 4)
+  ricci_ranks_test(ranks_${count} ${count} $<TARGET_FILE:test_ranks> --gtest_brief=1)
+endforeach()

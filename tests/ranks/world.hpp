@@ -1,0 +1,24 @@
+// Every rank runs every test. A check that fails must not return early, or the others would go on without it.
+#pragma once
+
+#include "devices.hpp"
+#include "ricci/communicator.hpp"
+#include "support.hpp"
+
+namespace ricci::test {
+
+inline const Communicator& world() {
+  static const Communicator all = Communicator::world();
+  return all;
+}
+
+inline bool is_last() { return world().rank() == world().size() - 1; }
+
+/// The CPU, and this rank's GPU if there is one.
+inline std::vector<Device> rank_devices() {
+  std::vector<Device> devices{world().device("cpu")};
+  if (const Device best = world().device(); best != devices[0]) devices.push_back(best);
+  return devices;
+}
+
+}  // namespace ricci::test
