@@ -30,10 +30,12 @@ nb::typed<nb::tuple, int, nb::ellipsis> tuple_of(const Shape& shape);
 Shape shape_of(nb::handle tuple);
 
 void define_arrays(nb::module_& module);
+void define_communicator(nb::module_& module);
 void define_custom_calls(nb::module_& module);
 void define_dg(nb::module_& module);
 void define_einsum(nb::module_& module);
 void define_errors(nb::module_& module);
+void define_exchange(nb::module_& module);
 void define_fem(nb::module_& module);
 void define_forms(nb::module_& module);
 void define_kernels(nb::module_& module);

@@ -106,9 +106,9 @@ void Call::run(const std::function<void(const std::optional<Stream>&)>& work) co
 }
 
 nb::any Call::fill(Device device, nb::object output, std::string_view name, const Shape& shape,
-                   const std::function<void(const View&, const Stream&)>& work) {
-  if (output.is_none() && allocates()) output = allocate(Type::F64, shape);
-  const Array made = output.is_none() ? Array(device, Type::F64, shape) : Array();
+                   const std::function<void(const View&, const Stream&)>& work, Type type) {
+  if (output.is_none() && allocates()) output = allocate(type, shape);
+  const Array made = output.is_none() ? Array(device, type, shape) : Array();
   const View view = output.is_none() ? View(made) : borrow(output, name, Use::Write);
   run([&](const std::optional<Stream>& stream) { work(view, stream.value_or(device.stream())); });
   return nb::borrow<nb::any>(output.is_none() ? deliver(made) : output);

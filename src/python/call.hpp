@@ -34,9 +34,9 @@ class Call {
   /// Has `work` enqueue on the stream that it is given, if any, without the GIL. It returns before a GPU has
   /// finished only if the libraries of all arrays follow that stream.
   void run(const std::function<void(const std::optional<Stream>&)>& work) const;
-  /// Runs `work`, which writes the f64 array `output`, or if that is None a new one. Returns that array.
+  /// Runs `work`, which writes the array `output`, or if that is None a new one. Returns that array.
   nb::any fill(Device device, nb::object output, std::string_view name, const Shape& shape,
-               const std::function<void(const View&, const Stream&)>& work);
+               const std::function<void(const View&, const Stream&)>& work, Type type = Type::F64);
   /// For work that uses the arrays in no stream's order: calls it without the GIL, once they are complete.
   auto when_complete(const auto& work) const {
     return without_gil([&] {

@@ -16,6 +16,8 @@ NB_MODULE(_core, module) {
   define_reports(module);
   define_kernels(module);
   define_einsum(module);
+  define_communicator(module);
+  define_exchange(module);
   define_fem(module);
   define_solving(module);
   define_lazy(module);

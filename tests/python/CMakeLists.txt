@@ -17,6 +17,11 @@ add_test(NAME lesson_hyperelasticity COMMAND Python::Interpreter ${PROJECT_SOURC
 set_tests_properties(python lesson_python lesson_python_arrays lesson_python_solve lesson_hyperelasticity
                      PROPERTIES ENVIRONMENT "${environment}")
 
+if(TARGET ricci_mpi)
+  set(python env ${environment} ${Python_EXECUTABLE})
+  ricci_ranks_test(python_ranks 3 ${python} -m pytest -q ${CMAKE_CURRENT_SOURCE_DIR}/test_ranks.py)
+endif()
+
 # For benchmarks/python_calls.py and form_calls.py.
 add_library(native_calls MODULE ${PROJECT_SOURCE_DIR}/benchmarks/python_calls.cpp)
 ricci_own_code(native_calls)

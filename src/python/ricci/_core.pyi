@@ -409,6 +409,124 @@ class EinsumBatch:
 
     def __call__(self, *operands: Any, out: Sequence[Any] | None = None) -> list[Any]: ...
 
+class Together:
+    """What Communicator.together returns."""
+
+    def __enter__(self) -> None: ...
+    def __exit__(self, arg0: object | None, arg1: object | None, arg2: object | None, /) -> None: ...
+
+class Communicator:
+    """The ranks of a parallel program. One thread may use it at a time."""
+
+    @overload
+    def __init__(self) -> None:
+        """This process alone, which needs no MPI."""
+
+    @overload
+    def __init__(self, comm: Any) -> None:
+        """
+        Collective. Works on a copy of mpi4py's communicator, which may be freed afterwards.
+        """
+
+    @staticmethod
+    def world() -> Communicator:
+        """All that mpirun or srun started, or else this process alone."""
+
+    @property
+    def rank(self) -> int: ...
+    @property
+    def size(self) -> int: ...
+    @property
+    def local_rank(self) -> int:
+        """Among the ranks of this machine."""
+
+    def device(self, target: str = "") -> Device:
+        """
+        Of this target, or else the best. A machine's GPUs are dealt out by local rank.
+        """
+
+    def together(self) -> Together:
+        """For `with`. If the block raises on any rank, all raise the same Error."""
+
+    def tune_once(self, tune: Callable[[], object]) -> None:
+        """
+        Calls `tune` on rank 0 alone, and gives the others what it stores in the tuning database.
+        """
+
+    def all_reduce(self, values: Any, reduction: str = "sum") -> Any:
+        """
+        Returns the sum, product, min or max over the ranks: of a number, or of an array in place.
+        """
+
+    def __eq__(self, other: object, /) -> bool: ...
+    def __hash__(self) -> int: ...
+    def __repr__(self) -> str: ...
+
+class Halo:
+    """Fetches entries of other ranks' arrays, which are called ghosts."""
+
+    def __init__(
+        self,
+        communicator: Communicator,
+        size: int,
+        ghosts: Sequence[tuple[int, int]],
+        device: Device | str | None = None,
+        *,
+        fields: int = 1,
+        dtype: Any = "float64",
+    ) -> None:
+        """
+        For arrays [size] or [fields,size]. Each ghost is a rank, and an index there.
+        """
+
+    def start(self, values: Any) -> None:
+        """Sends the messages. The array is free again at once."""
+
+    def finish(self, ghosts: Any) -> Any:
+        """Waits for the messages, and fills and returns the array."""
+
+    def __call__(self, values: Any, ghosts: Any | None = None) -> Any:
+        """Both in turn. Returns the result, which is by default a new array."""
+
+    def wanted(self) -> Any:
+        """The entries of this rank that go out, which may be computed first."""
+
+class Transpose:
+    """
+    Takes an array that is shared out along one axis to the same along another.
+    """
+
+    def __init__(
+        self,
+        communicator: Communicator,
+        shape: Sequence[int],
+        from_axis: int,
+        to_axis: int,
+        device: Device | str | None = None,
+        *,
+        dtype: Any = "float64",
+    ) -> None:
+        """`shape` is that of the whole array, which is cut as by share_of."""
+
+    def start(self, before: Any) -> None:
+        """Sends the messages. The array is free again at once."""
+
+    def finish(self, after: Any) -> Any:
+        """Waits for the messages, and fills and returns the array."""
+
+    def __call__(self, before: Any, after: Any | None = None) -> Any:
+        """Both in turn. Returns the result, which is by default a new array."""
+
+    @property
+    def shape_before(self) -> tuple[int, ...]: ...
+    @property
+    def shape_after(self) -> tuple[int, ...]: ...
+
+def share_of(count: int, part: int, parts: int) -> slice:
+    """
+    One of the nearly equal stretches into which `count` things are cut. The longer ones come first.
+    """
+
 class Basis:
     """
     The Lagrange polynomials at the points of a quadrature rule on [-1, 1].
