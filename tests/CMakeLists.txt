@@ -28,6 +28,16 @@ function(ricci_ranks_test name count)
   set_property(TEST ${name} PROPERTY ENVIRONMENT RICCI_CACHE_DIR=${PROJECT_BINARY_DIR}/test-cache ${pocl_settings} ${mpi_settings})
 endfunction()
 
+if(RICCI_PYTHON)
+  set(python_settings PYTHONPATH=${PROJECT_BINARY_DIR}/python RICCI_CACHE_DIR=${PROJECT_BINARY_DIR}/test-cache)
+  if(CMAKE_CXX_FLAGS MATCHES "-fsanitize=address")
+    # The interpreter is not built with the sanitizer, and leaks on purpose.
+    list(APPEND python_settings LD_PRELOAD=libasan.so.8:libstdc++.so.6 ASAN_OPTIONS=detect_leaks=0)
+  endif()
+  find_package(Python REQUIRED COMPONENTS Interpreter)
+  set(python_command env ${python_settings} ${Python_EXECUTABLE})
+endif()
+
 file(GLOB suites CONFIGURE_DEPENDS */CMakeLists.txt)
 foreach(suite IN LISTS suites)
   cmake_path(GET suite PARENT_PATH folder)

@@ -230,6 +230,76 @@ ricci_status ricci_helmholtz_fix(ricci_helmholtz* helmholtz, const ricci_geometr
 ricci_status ricci_helmholtz_release(ricci_helmholtz* helmholtz, const ricci_geometry* geometry);
 void ricci_helmholtz_destroy(ricci_helmholtz* helmholtz);
 
+/* Many ranks. Making a halo or a transpose is collective, as is all that sends: each rank makes the same such
+ * calls, in the same order. One thread at a time may use a communicator and what is made from it. */
+
+typedef struct ricci_communicator ricci_communicator;
+
+/* All that mpirun or srun started, or else this process alone. It starts and ends MPI unless you have. */
+ricci_status ricci_communicator_world(ricci_communicator** communicator);
+/* Collective. Takes MPI_Comm_c2f(comm), and works on a copy that lasts until MPI_Finalize. */
+ricci_status ricci_communicator_borrow(int fortran_handle, ricci_communicator** communicator);
+/* These give -1 for a null handle. The local rank counts within a machine. */
+int ricci_communicator_rank(const ricci_communicator* communicator);
+int ricci_communicator_size(const ricci_communicator* communicator);
+int ricci_communicator_local_rank(const ricci_communicator* communicator);
+/* As ricci_device_open, but a machine's GPUs are dealt out by local rank. */
+ricci_status ricci_communicator_device(const ricci_communicator* communicator, const char* target,
+                                       ricci_device** device);
+void ricci_communicator_destroy(ricci_communicator* communicator);
+
+/* Between these, a kernel that several ranks lack is compiled by one of them. `failure` is null, or says what
+ * went wrong on this rank, such as ricci_last_error(). If any rank has one, all fail with the same message.
+ */
+ricci_status ricci_begin_together(const ricci_communicator* communicator);
+ricci_status ricci_end_together(const ricci_communicator* communicator, const char* failure);
+
+typedef enum ricci_reduction {
+  RICCI_SUM = 0,
+  RICCI_PRODUCT = 1,
+  RICCI_MIN = 2,
+  RICCI_MAX = 3
+} ricci_reduction;
+
+/* Combines an array's entries over the ranks, in place. All get the same bits. */
+ricci_status ricci_all_reduce(const ricci_communicator* communicator, const ricci_view* values,
+                              ricci_reduction reduction, const ricci_stream* stream);
+
+/* Fetches entries of other ranks' arrays, which are called ghosts. */
+typedef struct ricci_halo ricci_halo;
+
+typedef struct ricci_ghost {
+  int32_t rank;
+  int64_t index;
+} ricci_ghost;
+
+/* For arrays [fields,size], or [size] if there is one field. Each rank has a size of its own. */
+ricci_status ricci_halo_create(const ricci_communicator* communicator, ricci_device* device, ricci_type type,
+                               int64_t fields, int64_t size, const ricci_ghost* ghosts, size_t count,
+                               ricci_halo** halo);
+/* The array is free again at once, in the stream's order. A null stream is the device's default one. */
+ricci_status ricci_halo_start(const ricci_halo* halo, const ricci_view* values, const ricci_stream* stream);
+/* Fills [fields,count] or [count], in the order in which the ghosts were listed. */
+ricci_status ricci_halo_finish(const ricci_halo* halo, const ricci_view* ghosts, const ricci_stream* stream);
+void ricci_halo_destroy(ricci_halo* halo);
+
+/* One of the nearly equal stretches into which `count` things are cut: from `first` up to before `end`. */
+ricci_status ricci_share_of(int64_t count, int part, int parts, int64_t* first, int64_t* end);
+
+/* Takes an array that is shared out along one axis, by ricci_share_of, to the same along another. */
+typedef struct ricci_transpose ricci_transpose;
+
+/* `shape` is that of the whole array, which has `rank` axes. */
+ricci_status ricci_transpose_create(const ricci_communicator* communicator, ricci_device* device,
+                                    ricci_type type, int rank, const int64_t* shape, int from_axis,
+                                    int to_axis, ricci_transpose** transpose);
+/* As for a halo. The axes keep their order: give strides to have another in memory. */
+ricci_status ricci_transpose_start(const ricci_transpose* transpose, const ricci_view* before,
+                                   const ricci_stream* stream);
+ricci_status ricci_transpose_finish(const ricci_transpose* transpose, const ricci_view* after,
+                                    const ricci_stream* stream);
+void ricci_transpose_destroy(ricci_transpose* transpose);
+
 #ifdef __cplusplus
 }
 #endif

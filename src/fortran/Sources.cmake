@@ -28,7 +28,7 @@ macro(add_procedures type_name declaration)
   endforeach()
 endmacro()
 
-set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS scalar.f90.in array.f90.in compiler.f90 fem.f90)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS scalar.f90.in array.f90.in compiler.f90 fem.f90 ranks.f90)
 file(READ scalar.f90.in scalar_template)
 file(READ array.f90.in array_template)
 foreach(text procedures view_names arg_names)
@@ -43,4 +43,5 @@ configure_file(ricci_runtime.f90.in ${PROJECT_BINARY_DIR}/fortran/ricci_runtime.
 
 file(READ compiler.f90 compiler)
 file(READ fem.f90 fem)
+file(READ ranks.f90 ranks)
 configure_file(ricci.f90.in ${PROJECT_BINARY_DIR}/fortran/ricci.f90 @ONLY)
