@@ -20,6 +20,7 @@ dependencies:
   - xxhash
   - nauty
   - libopenblas  # optional
+  # For many ranks add openmpi or mpich, but on a cluster use its own MPI.
   - gtest
   - gmock
   - python>=3.11

@@ -1,5 +1,5 @@
 # libricci finds this beside itself at run time, so that no program of Ricci's needs MPI until it has several ranks.
-if(MPI_CXX_FOUND)
+if(RICCI_MPI AND MPI_CXX_FOUND)
   add_library(ricci_mpi MODULE mpi.cpp)
   ricci_own_code(ricci_mpi)
   target_include_directories(ricci_mpi PRIVATE ${PROJECT_SOURCE_DIR}/include)

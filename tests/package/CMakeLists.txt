@@ -15,6 +15,9 @@ set(environment RICCI_CACHE_DIR=${PROJECT_BINARY_DIR}/test-cache RICCI_TARGET=cp
 if(TARGET Ricci::fortran)
   list(APPEND environment FC=${CMAKE_Fortran_COMPILER})
 endif()
+if(TARGET ricci_mpi)
+  list(APPEND environment MPIEXEC=${MPIEXEC_EXECUTABLE} ${mpi_settings})
+endif()
 foreach(form IN LISTS forms)
   add_test(NAME package_${form} COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/use ${form} ${PROJECT_BINARY_DIR})
   # Each install writes a manifest in the build tree.
