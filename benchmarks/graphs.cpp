@@ -1,4 +1,4 @@
-// What task graphs, streaming, layouts and the pool cost, on the best device: bench_graphs CASE
+// What task graphs, streaming, layouts, the pool and patches cost, on the best device: bench_graphs CASE
 #include <fmt/core.h>
 
 #include <atomic>
@@ -7,6 +7,7 @@
 #include <map>
 
 #include "ricci/fem/dg.hpp"
+#include "ricci/grid/grid.hpp"
 #include "ricci/ricci.hpp"
 #include "support/fail.hpp"
 
@@ -232,6 +233,65 @@ void pool() {
       times[0], times[1], unpooled[0]);
 }
 
+void patches() {
+  using namespace grid;
+  constexpr i64 n = 256;
+  const Kernel stencil = compile(R"(kernel stencil(in u: f64[Z+2,Y+2,X+2], out v: f64[Z,Y,X]) {
+    v[z < Z, y < Y, x < X] = u[z+1,y+1,x+1] / 4 +
+        (u[z,y+1,x+1] + u[z+2,y+1,x+1] + u[z+1,y,x+1] + u[z+1,y+2,x+1] + u[z+1,y+1,x] + u[z+1,y+1,x+2]) / 8
+  })")
+                             .kernel();
+  const Array one = Array::full(device, Type::F64, {}, 1);
+  const auto fill = [&](const View& cells) { deep_copy(cells, one.broadcast(cells.shape()), stream); };
+  const auto inner = [](const View& all) {
+    return all.slice(0, 1, n + 1).slice(1, 1, n + 1).slice(2, 1, n + 1);
+  };
+
+  struct Case {
+    std::string_view name;
+    Triple patch;
+    bool joins = false, is_periodic = false;
+  };
+  for (const Case& how : {Case{"32^3", 32},
+                          {"64^3", 64},
+                          {"8 x 16 x 256", {8, 16, n}},
+                          {"32^3, joined", 32, true},
+                          {"64^3, joined", 64, true},
+                          {"32^3, joined and periodic", 32, true, true}}) {
+    // Ones all round are what a periodic domain of ones gives too.
+    const Array a = Array::full(device, Type::F64, {n + 2, n + 2, n + 2}, how.is_periodic), b(device, a);
+    fill(inner(a));
+    const Action whole = [&] {
+      stencil({{"u", a}, {"v", inner(b)}}, stream);
+      stencil({{"u", b}, {"v", inner(a)}}, stream);
+    };
+
+    const Level level(Communicator(), {n, how.patch, {how.is_periodic, how.is_periodic, how.is_periodic}});
+    const Variable u(level, "u"), v(level, "v");
+    const Task start{.name = "fill",
+                     .level = level,
+                     .computes = {u},
+                     .joins_patches = true,
+                     .function = [&](const Patch& patch) { fill(patch[u]); }};
+    const auto step = [&](const Variable& from, const Variable& to) {
+      Task task{
+          .name = "step", .level = level, .needs = {{from, 1}}, .computes = {to}, .joins_patches = how.joins};
+      task.function = [=](const Patch& patch) {
+        stencil({{"u", patch[from]}, {"v", patch[to]}}, patch.stream);
+      };
+      return task;
+    };
+    const Schedule schedule(device, {{"start", {start}}, {"steps", {step(u, v), step(v, u)}}});
+    schedule.run("start", stream);
+    const TaskGraph graph;
+    schedule.run("steps", graph.stream(device));
+    const auto times = microseconds({whole, [&] { graph.run(stream); }}, 1);
+    require_equal(schedule.values(u, level.domain()), inner(a));
+    fmt::print("a stencil on 256^3: {:.0f} us as one kernel, {:.0f} us in patches of {}\n", times[0] / 2,
+               times[1] / 2, how.name);
+  }
+}
+
 }  // namespace
 
 int main(int count, char** words) try {
@@ -242,9 +302,10 @@ int main(int count, char** words) try {
                                             {"loop", loop},
                                             {"streaming", streaming},
                                             {"layouts", layouts},
-                                            {"pool", pool}};
+                                            {"pool", pool},
+                                            {"patches", patches}};
   if (count != 2 || !cases.contains(words[1]))
-    fail("name one case: chain, waves, euler, overlap, loop, streaming, layouts or pool");
+    fail("name one case: chain, waves, euler, overlap, loop, streaming, layouts, pool or patches");
   cases.at(words[1])();
 } catch (const Error& error) {
   fmt::print(stderr, "{}\n", error.what());

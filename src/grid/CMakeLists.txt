@@ -1,0 +1,1 @@
+ricci_layer(grid IN libricci USES OpenMP::OpenMP_CXX)
