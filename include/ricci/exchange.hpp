@@ -16,6 +16,9 @@ class Exchange {
   /// A rank may send to itself. The name appears in timelines and errors.
   Exchange(const Communicator& communicator, Device device, Type type, const Counts& sent, std::string name);
 
+  /// The same messages, from buffers of their own. Not collective: other ranks may go on with the original.
+  Exchange on(Device device) const;
+
   const Counts& received() const;
   const Array& outgoing() const;
   const Array& incoming() const;
@@ -41,6 +44,9 @@ class Halo {
   /// For arrays [fields,size], or [size] if there is one field. Each rank has a size of its own.
   Halo(const Communicator& communicator, Device device, Type type, std::int64_t fields, std::int64_t size,
        const std::vector<Ghost>& ghosts);
+
+  /// See Exchange::on.
+  Halo on(Device device) const;
 
   /// The entries of this rank that go out. start() reads no others, so they may be computed first.
   const std::vector<std::int32_t>& wanted() const { return wanted_; }

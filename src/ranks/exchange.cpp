@@ -76,10 +76,14 @@ class Exchange::Plan {
         // After a failure, some ranks may have made more plans than others.
         purpose_(fmt::format("exchange {} ({}, of {})",
                              group.plans = communicator.reduced(group.plans + 1, Reduction::Max), name,
-                             name_of(type))) {
-    in.add_transfers(Transfer::Way::In, group.rank, transfers_);
-    out.add_transfers(Transfer::Way::Out, group.rank, transfers_);
-  }
+                             name_of(type))) {}
+  Plan(const Plan& original, Device device)
+      : group(original.group),
+        name(original.name),
+        in(original.in.counts, group, device, original.in.buffer.type()),
+        out(original.out.counts, group, device, original.in.buffer.type()),
+        communicator_(original.communicator_),
+        purpose_(original.purpose_) {}
 
   void start() {
     if (is_open()) fail("{} is started again before it has finished", *purpose_.text);
@@ -109,11 +113,17 @@ class Exchange::Plan {
     i64 epoch = -1, call = 0;
   };
 
+  std::vector<Transfer> both_ways() const {
+    std::vector<Transfer> transfers;
+    in.add_transfers(Transfer::Way::In, group.rank, transfers);
+    out.add_transfers(Transfer::Way::Out, group.rank, transfers);
+    return transfers;
+  }
   bool is_open() const { return started_.epoch == group.epoch(); }
 
   Communicator communicator_;
   ranks::Purpose purpose_;
-  std::vector<Transfer> transfers_;
+  std::vector<Transfer> transfers_ = both_ways();
   Start started_;
 };
 
@@ -121,6 +131,12 @@ Exchange::Exchange(const Communicator& communicator, Device device, Type type, c
                    std::string name) {
   communicator.together(
       [&] { plan_ = std::make_shared<Plan>(communicator, device, type, sent, std::move(name)); });
+}
+
+Exchange Exchange::on(Device device) const {
+  Exchange moved = *this;
+  moved.plan_ = std::make_shared<Plan>(*plan_, device);
+  return moved;
 }
 
 const Exchange::Counts& Exchange::received() const { return plan_->in.counts; }

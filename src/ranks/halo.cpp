@@ -47,6 +47,12 @@ Halo::Halo(const Communicator& communicator, Device device, Type type, std::int6
   });
 }
 
+Halo Halo::on(Device device) const {
+  Halo moved = *this;
+  moved.exchange_ = exchange_->on(device);
+  return moved;
+}
+
 View Halo::by_field(std::string_view name, const View& array, Stretch lengths) const {
   const View rows = array.rank() == 1 ? array.broadcast({1, array.size()}) : array;
   const Type type = exchange_->outgoing().type();

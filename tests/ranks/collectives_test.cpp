@@ -104,6 +104,14 @@ TEST_P(Messages, AHaloFetchesAnyEntriesInTheOrderAsked) {
   halo.start(Array(device, View(values, {2, size})), device.stream());
   halo.finish(found, device.stream());
   EXPECT_EQ(found.to_vector<float>(), expected);
+
+  // One rank alone moves to another device.
+  const Device next = is_last() ? Device("reference") : device;
+  const Halo moved = is_last() ? halo.on(next) : halo;
+  const Array again = Array::zeros(next, Type::F32, found.shape());
+  moved.start(Array(next, View(values, {2, size})), next.stream());
+  moved.finish(again, next.stream());
+  EXPECT_EQ(again.to_vector<float>(), expected);
 }
 
 TEST_P(Messages, ATransposeGivesEachRankItsSliceOfTheWhole) {
