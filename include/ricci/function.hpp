@@ -36,7 +36,7 @@ struct Input {
 using Inputs = ListOf<Input>;
 
 /// A function of lazy arrays, traced once for each set of types and shapes and compiled as one kernel. The
-/// handle is cheap to copy, and several threads may call it at once.
+/// handle is cheap to copy, and several threads may call it at once. But see collectives.hpp.
 class Function {
  public:
   using Body = std::function<std::vector<Lazy>(const std::vector<Lazy>&)>;
@@ -56,6 +56,8 @@ class Function {
     std::shared_ptr<const void> owner;  ///< of the arguments' names, and of the arrays that were captured
   };
   Call trace(Inputs inputs) const;
+  /// The same for a function that collectives cut into several. The arrays between them have null pointers.
+  std::vector<Call> kernels(Inputs inputs) const;
 
  private:
   class State;

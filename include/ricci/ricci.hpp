@@ -3,6 +3,7 @@
 
 #include "ricci/array.hpp"
 #include "ricci/check_nan.hpp"
+#include "ricci/collectives.hpp"
 #include "ricci/communicator.hpp"
 #include "ricci/device.hpp"
 #include "ricci/einsum.hpp"

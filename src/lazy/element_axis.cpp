@@ -15,10 +15,11 @@ constexpr i64 fewest_entries = 1024;
 bool is_long(i64 extent) { return extent > passes::longest_local_axis; }
 
 /// The longest axis, but for the last, of the largest argument. 0 if an argument has a long axis.
-i64 likely_count(const Nodes& nodes) {
+i64 likely_count(const Nodes& nodes, std::size_t inputs) {
   Shape largest;
-  for (const auto& node : nodes) {
-    if (node->kind != Node::Kind::Input && node->kind != Node::Kind::Borrowed) continue;
+  for (std::size_t position = 0; const auto& node : nodes) {
+    // What a step gives, such as ghosts, says nothing about the elements.
+    if (position++ < inputs ? node->kind == Node::Kind::Step : node->kind != Node::Kind::Borrowed) continue;
     if (std::ranges::any_of(node->shape, is_long)) return 0;
     if (entries_of(node->shape) > entries_of(largest)) largest = node->shape;
   }
@@ -27,8 +28,8 @@ i64 likely_count(const Nodes& nodes) {
 
 }  // namespace
 
-ElementAxis::ElementAxis(const Nodes& nodes) {
-  const i64 count = likely_count(nodes);
+ElementAxis::ElementAxis(const Nodes& nodes, std::size_t inputs) {
+  const i64 count = likely_count(nodes, inputs);
   if (count < fewest_elements) return;
   i64 most_entries = 0;
   for (const auto& node : nodes) {

@@ -12,8 +12,8 @@ namespace ricci::lazy {
 class ElementAxis {
  public:
   ElementAxis() = default;
-  /// Of a function with these nodes.
-  explicit ElementAxis(const Nodes& nodes);
+  /// Of a function with these nodes, of which its inputs come first.
+  ElementAxis(const Nodes& nodes, std::size_t inputs);
 
   /// Whether the extent counts the elements, or several entries of each.
   bool spans(std::int64_t extent) const;

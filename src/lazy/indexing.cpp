@@ -124,7 +124,7 @@ Lazy updated(const Lazy& array, const Region& region, std::string_view form, con
   std::vector<Lazy> operands = region.operands;
   operands[0] = array;
   operands.push_back(spread(values, array.type(), region));
-  if (operands.back().size() == 0) return array;
+  if (operands.back().size() == 0) return lazy::without_reading(operands, array);
   const Words own = lazy::broadcast_subscripts(region.shape, lazy::indices(region.shape.size()));
   const std::string statement = fmt::format(fmt::runtime(form), api::subscripted("$$", region.subscripts),
                                             lazy::entry(operands.size() - 1, own));
@@ -154,7 +154,7 @@ bool may_repeat(const Region& region) {
 /// Index arrays may repeat an entry, so each entry first finds the last value that is meant for it.
 Lazy overwritten(const Lazy& array, const Region& region, const Lazy& values) {
   const Lazy all = spread(values, array.type(), region).reshape({-1});
-  if (all.size() == 0) return array;
+  if (all.size() == 0) return updated(array, region, "{} = {}", values);
   const Lazy last =
       updated(full(array.shape(), -1), region, "{} max= {}", arange(all.size()).reshape(region.shape));
   const Words indices = lazy::indices(array.rank());

@@ -18,6 +18,7 @@ namespace {
 void destroy(const Node* node) {
   thread_local Nodes* pending = nullptr;
   Nodes operands = std::move(node->operands);
+  std::ranges::move(node->unread, std::back_inserter(operands));
   delete node;
   if (pending != nullptr) {
     std::ranges::move(operands, std::back_inserter(*pending));
@@ -30,11 +31,20 @@ void destroy(const Node* node) {
   pending = nullptr;
 }
 
+Nodes following_steps(const std::vector<Lazy>& arrays) {
+  Nodes nodes;
+  for (const Lazy& array : arrays)
+    if (array.node()->follows_step) nodes.push_back(array.node());
+  return nodes;
+}
+
 Node description(Type type, const Shape& shape, std::string statements, const std::vector<Lazy>& operands) {
   // Subscripts of an empty array may be out of range, so it reads nothing.
   if (entries_of(shape) == 0)
-    return {
-        .type = type, .shape = shape, .statements = assignment("$$", shape, cast("i64(0)", Type::I64, type))};
+    return {.type = type,
+            .shape = shape,
+            .statements = assignment("$$", shape, cast("i64(0)", Type::I64, type)),
+            .unread = following_steps(operands)};
   Node node{.type = type, .shape = shape, .statements = std::move(statements)};
   for (const Lazy& operand : operands) node.operands.push_back(operand.node());
   return node;
@@ -45,6 +55,9 @@ Node description(Type type, const Shape& shape, std::string statements, const st
 Lazy make(Node node) {
   if (node.view.index_base() != 0) fail("the indices of lazy arrays count from 0");
   node.is_never_negative |= is_unsigned(node.type);
+  node.follows_step =
+      node.step || !node.unread.empty() ||
+      std::ranges::any_of(node.operands, [](const auto& operand) { return operand->follows_step; });
   return Lazy(std::shared_ptr<const Node>(new Node(std::move(node)), destroy));
 }
 
@@ -61,7 +74,9 @@ Lazy input(Type type, const Shape& shape, bool is_weak) {
 }
 
 Lazy stated(Type type, const Shape& shape, std::string statements, const std::vector<Lazy>& operands) {
-  return make(description(type, shape, std::move(statements), operands));
+  Node node = description(type, shape, std::move(statements), operands);
+  node.is_dear = !node.operands.empty();
+  return make(std::move(node));
 }
 
 Lazy computed(Type type, const Shape& shape, const std::string& formula, const std::vector<Lazy>& operands,
@@ -79,8 +94,17 @@ Lazy rearranged(const Shape& shape, const std::string& formula, const std::vecto
   return make(std::move(node));
 }
 
-Lazy zeros(Type type, const Shape& shape) {
-  return computed(type, shape, cast("i64(0)", Type::I64, type), {});
+Lazy without_reading(const std::vector<Lazy>& unread, const Lazy& array) {
+  const Nodes nodes = following_steps(unread);
+  if (nodes.empty()) return array;
+  Node node = description(array.type(), array.shape(),
+                          assignment("$$", array.shape(), entry(0, indices(array.rank()))), {array});
+  node.unread.insert(node.unread.end(), nodes.begin(), nodes.end());
+  return make(std::move(node));
+}
+
+Lazy zeros(Type type, const Shape& shape, const std::vector<Lazy>& unread) {
+  return without_reading(unread, computed(type, shape, cast("i64(0)", Type::I64, type), {}));
 }
 
 // The view refuses negative extents, and more entries than can be counted.

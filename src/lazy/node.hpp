@@ -11,8 +11,10 @@ namespace ricci::lazy {
 using Words = std::vector<std::string>;
 using Nodes = std::vector<std::shared_ptr<const Node>>;
 
+class Step;
+
 struct Node {
-  enum class Kind { Computed, Borrowed, Constant, Number, Input };
+  enum class Kind { Computed, Borrowed, Constant, Number, Input, Step };
   Kind kind = Kind::Computed;
   Type type = Type::F64;
   Shape shape;
@@ -20,15 +22,25 @@ struct Node {
   bool is_weak = false;
   /// As indices, its entries need not be counted from the end.
   bool is_never_negative = false;
+  /// It sums or scatters, and so is not worth computing twice.
+  bool is_dear = false;
+  /// It is a step, or has one among its operands or theirs, read or not.
+  bool follows_step = false;
 
   /// Lines in which `$$` stands for the node, `$0`, `$1`, ... for its operands, and `$#20` for an extent.
   std::string statements;
   mutable Nodes operands;
+  /// Operands that follow a step, and are not read because some array is empty. On another rank it may not
+  /// be.
+  mutable Nodes unread;
   std::string_view operation;  ///< if it is pointwise
 
   View view;
   std::shared_ptr<const void> owner;  ///< of the view's entries
   std::variant<double, std::int64_t> number;
+
+  std::shared_ptr<Step> step;
+  std::int64_t serial = 0;  ///< of a step, in the order of their making
 };
 
 Lazy make(Node node);
@@ -43,7 +55,9 @@ Lazy computed(Type type, const Shape& shape, const std::string& formula, const s
 /// The same where each entry is one of the operands' own.
 Lazy rearranged(const Shape& shape, const std::string& formula, const std::vector<Lazy>& operands);
 
-Lazy zeros(Type type, const Shape& shape);
+/// The same array, which still needs the steps that these follow.
+Lazy without_reading(const std::vector<Lazy>& unread, const Lazy& array);
+Lazy zeros(Type type, const Shape& shape, const std::vector<Lazy>& unread);
 std::int64_t entries_of(const Shape& shape);
 
 /// "i0", "i1", ...

@@ -81,7 +81,7 @@ std::string choose_among(std::size_t first, std::size_t end, const std::vector<i
 
 Lazy Lazy::reshape(const Shape& shape) const {
   const Shape result = with_inferred_extent(*this, shape);
-  if (size() == 0) return lazy::zeros(type(), result);
+  if (size() == 0) return lazy::zeros(type(), result, {*this});
   return lazy::rearranged(result, lazy::entry(0, reshaped_subscripts(node_->shape, result)), {*this});
 }
 
@@ -129,7 +129,7 @@ Lazy stack(const std::vector<Lazy>& arrays, int axis) {
 }
 
 Lazy concatenate(const std::vector<Lazy>& arrays, int axis) {
-  std::vector<Lazy> parts;
+  std::vector<Lazy> parts, empty;
   std::vector<i64> starts{0};
   const std::vector<Lazy> all = in_common_type(arrays, "concatenate");
   Shape shape = all[0].shape();
@@ -139,14 +139,14 @@ Lazy concatenate(const std::vector<Lazy>& arrays, int axis) {
     if (part.shape() != shape)
       fail("concatenate: the shapes {} and {} differ in more than axis {}", to_string(all[0].shape()),
            to_string(part.shape()), along);
-    if (shape[along] == 0) continue;
-    parts.push_back(part);
-    starts.push_back(starts.back() + shape[along]);
+    (shape[along] > 0 ? parts : empty).push_back(part);
+    if (shape[along] > 0) starts.push_back(starts.back() + shape[along]);
   }
-  if (parts.empty()) return all[0];
+  if (parts.empty()) return lazy::without_reading(empty, all[0]);
   shape[along] = starts.back();
-  return lazy::rearranged(shape, choose_among(0, parts.size(), starts, lazy::indices(shape.size()), along),
-                          parts);
+  return lazy::without_reading(
+      empty, lazy::rearranged(
+                 shape, choose_among(0, parts.size(), starts, lazy::indices(shape.size()), along), parts));
 }
 
 Lazy roll(const Lazy& array, std::int64_t shift, int axis) {

@@ -36,10 +36,10 @@ Lazy reduced(const Lazy& array, const std::optional<Shape>& axes, std::string_vi
       shape.push_back(extent);
   }
   if (bounds.empty()) return array;
-  if (array.size() == 0) return lazy::zeros(array.type(), shape);
-  return lazy::computed(
-      array.type(), shape,
-      fmt::format("{}({}, {})", function, fmt::join(bounds, ", "), lazy::entry(0, subscripts)), {array});
+  if (array.size() == 0) return lazy::zeros(array.type(), shape, {array});
+  const std::string formula =
+      fmt::format("{}({}, {})", function, fmt::join(bounds, ", "), lazy::entry(0, subscripts));
+  return lazy::stated(array.type(), shape, lazy::assignment("$$", shape, formula), {array});
 }
 
 Lazy extreme(const Lazy& array, const std::optional<Shape>& axes, std::string_view function,
@@ -154,7 +154,7 @@ Lazy lazy_einsum(std::string_view subscripts, const std::vector<Lazy>& operands)
   const api::EinsumStatement statement = api::einsum_statement(parsed, "$$", names, arrays);
   const auto& [type, shape] = statement.result;
   if (std::ranges::any_of(operands, [](const Lazy& operand) { return operand.size() == 0; }))
-    return lazy::zeros(type, shape);
+    return lazy::zeros(type, shape, operands);
   return lazy::stated(type, shape, statement.text, operands);
 } catch (const Error& error) {
   fail("einsum \"{}\": {}", subscripts, error.what());

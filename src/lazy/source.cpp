@@ -17,34 +17,37 @@ namespace {
 constexpr std::size_t most_number_parameters = 64;
 constexpr std::size_t most_operations = 50'000;
 
-/// The inputs and all that the results need, each once and after its operands.
-Nodes nodes_of(const std::vector<Lazy>& inputs, const std::vector<Lazy>& results) {
-  Nodes nodes, pending;
-  for (const auto* list : {&results, &inputs})
-    for (auto array = list->rbegin(); array != list->rend(); ++array) pending.push_back(array->node());
-  std::unordered_set<const Node*> listed;
-  for (std::size_t operations = 0; !pending.empty();) {
-    const std::shared_ptr<const Node> node = pending.back();
-    const std::size_t count = pending.size();
-    if (!listed.contains(node.get()))
-      std::copy_if(node->operands.rbegin(), node->operands.rend(), std::back_inserter(pending),
-                   [&](const auto& operand) { return !listed.contains(operand.get()); });
-    if (pending.size() > count) continue;
-    pending.pop_back();
-    if (!listed.insert(node.get()).second) continue;
-    if (node->kind == Node::Kind::Computed && ++operations > most_operations)
-      fail("these arrays take more than {} operations: evaluate a part of them first", most_operations);
-    nodes.push_back(node);
-  }
-  return nodes;
-}
-
 bool are_the_same(const Node& a, const Node& b) {
   return a.kind == Node::Kind::Borrowed && b.kind == Node::Kind::Borrowed &&
          runtime::is_same_array(a.view, b.view);
 }
 
 }  // namespace
+
+Nodes nodes_of(const std::vector<Lazy>& arrays, const std::function<bool(const Node&)>& is_given) {
+  Nodes nodes, pending;
+  for (auto array = arrays.rbegin(); array != arrays.rend(); ++array) pending.push_back(array->node());
+  std::unordered_set<const Node*> listed;
+  for (std::size_t operations = 0; !pending.empty();) {
+    const std::shared_ptr<const Node> node = pending.back();
+    const std::size_t count = pending.size();
+    const bool is_computed = node->kind == Node::Kind::Computed && !is_given(*node);
+    if (is_computed && !listed.contains(node.get()))
+      std::copy_if(node->operands.rbegin(), node->operands.rend(), std::back_inserter(pending),
+                   [&](const auto& operand) { return !listed.contains(operand.get()); });
+    if (pending.size() > count) continue;
+    pending.pop_back();
+    if (!listed.insert(node.get()).second) continue;
+    if (is_computed && ++operations > most_operations)
+      fail("these arrays take more than {} operations: evaluate a part of them first", most_operations);
+    nodes.push_back(node);
+  }
+  return nodes;
+}
+
+void refuse_foreign_input() {
+  fail("an array depends on an argument of a function that is being traced, and so has no value here");
+}
 
 std::string statements_of(const Node& node, const Names& names, const ElementAxis& elements) {
   std::string text;
@@ -71,13 +74,14 @@ std::string text_of(const Node& number) {
 
 Source::Source(const std::vector<Lazy>& inputs, const std::vector<Lazy>& results, Numbers numbers) {
   if (results.empty()) fail("there is no result to compute");
-  const Nodes nodes = nodes_of(inputs, results);
-  elements_ = ElementAxis(nodes);
   Names names;
-  for (const Lazy& input : inputs) {
+  for (const Lazy& input : inputs)
     names[input.node().get()] = input_names.emplace_back(fmt::format("input{}", input_names.size()));
-    declare("in", input_names.back(), *input.node());
-  }
+  std::vector<Lazy> ends = inputs;
+  ends.insert(ends.end(), results.begin(), results.end());
+  const Nodes nodes = nodes_of(ends, [&](const Node& node) { return names.contains(&node); });
+  elements_ = ElementAxis(nodes, inputs.size());
+  for (const Lazy& input : inputs) declare("in", names.at(input.node().get()), *input.node());
   std::string body;
   for (std::size_t operations = 0; const std::shared_ptr<const Node>& node : nodes) {
     if (names.contains(node.get())) continue;
@@ -97,8 +101,7 @@ Source::Source(const std::vector<Lazy>& inputs, const std::vector<Lazy>& results
 Kernel Source::kernel() const { return api::shared_kernel(text, "<traced>").bind(constants); }
 
 std::string Source::declare(const std::shared_ptr<const Node>& leaf, Numbers numbers) {
-  if (leaf->kind == Node::Kind::Input)
-    fail("an array depends on an argument of a function that is being traced, and so has no value here");
+  if (leaf->kind == Node::Kind::Input) refuse_foreign_input();
   const bool is_number = leaf->kind == Node::Kind::Number, is_constant = leaf->kind == Node::Kind::Constant;
   if (is_number && (numbers == Numbers::Literals || ++number_count_ > most_number_parameters))
     return text_of(*leaf);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <deque>
+#include <functional>
 #include <unordered_map>
 
 #include "lazy/element_axis.hpp"
@@ -11,6 +12,11 @@ namespace ricci::lazy {
 
 using Names = std::unordered_map<const Node*, std::string>;
 
+/// All that the arrays need, each once and after its operands. It does not look behind steps, or what is
+/// given.
+Nodes nodes_of(const std::vector<Lazy>& arrays, const std::function<bool(const Node&)>& is_given);
+[[noreturn]] void refuse_foreign_input();
+
 std::string statements_of(const Node& node, const Names& names, const ElementAxis& elements);
 std::string text_of(const Node& number);
 
@@ -19,6 +25,7 @@ struct Source {
   /// A number is a parameter if the results are computed just once, so that its next value compiles nothing.
   enum class Numbers { Literals, Parameters };
 
+  /// Any array may be an input, and is then not computed.
   Source(const std::vector<Lazy>& inputs, const std::vector<Lazy>& results, Numbers numbers);
   Source(const Source&) = delete;
   Source& operator=(const Source&) = delete;

@@ -1,5 +1,5 @@
 # Every test here runs on each number of ranks. Without MPI, that is one.
-ricci_test(ranks Ricci::ricci)
+ricci_test(ranks Ricci::ricci GTest::gmock)
 target_sources(test_ranks PRIVATE ${PROJECT_SOURCE_DIR}/tests/allocations.cpp)
 if(NOT TARGET ricci_mpi)
   return()
