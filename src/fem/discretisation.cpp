@@ -1,8 +1,10 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
+#include <utility>
 
 #include "fem/point.hpp"
+#include "fem/tetrahedron_faces.hpp"
 #include "ricci/fem/dg.hpp"
 #include "support/fail.hpp"
 
@@ -17,30 +19,15 @@ T* add(NamedArrays& arrays, const std::string& name, const Shape& shape) {
   return (arrays[name] = Array(Device::host(), type_of<T>, shape)).template data<T>();
 }
 
-/// For face 4 e + f, the face that it meets; itself at a wall.
-std::vector<int64_t> partners_of_faces(const std::vector<Tetrahedron>& mesh) {
-  std::vector<std::pair<std::array<int64_t, 4>, int64_t>> faces;
-  for (int64_t face = 0; face < 4 * std::ssize(mesh); ++face) {
-    auto& vertices = faces.emplace_back(mesh[face / 4].vertices, face).first;
-    if (std::ranges::count(vertices, vertices[face % 4]) > 1) fail("element {} has a vertex twice", face / 4);
-    vertices[face % 4] = std::numeric_limits<int64_t>::min();
-    std::ranges::sort(vertices);
-  }
-  std::ranges::sort(faces);
-  std::vector<int64_t> partners(faces.size());
-  for (std::size_t first = 0, end = 0; first < faces.size(); first = end) {
-    while (end < faces.size() && faces[end].first == faces[first].first) ++end;
-    if (end - first > 2)
-      fail("a face of element {} belongs to {} elements", faces[first].second / 4, end - first);
-    partners[faces[first].second] = faces[end - 1].second;
-    partners[faces[end - 1].second] = faces[first].second;
-  }
-  return partners;
-}
+/// Of the nodes that other ranks have on this one's faces, by their places in a field and in a field on
+/// faces.
+struct Ghosts {
+  std::vector<Halo::Ghost> nodes, places;
+};
 
-void add_connectivity(NamedArrays& arrays, const std::vector<Tetrahedron>& mesh,
-                      const TetrahedronBasis& basis) {
-  const int64_t E = std::ssize(mesh), n = basis.size(), m = basis.face_size();
+Ghosts add_connectivity(NamedArrays& arrays, const std::vector<Neighbour>& neighbours, int rank,
+                        const TetrahedronBasis& basis) {
+  const int64_t E = std::ssize(neighbours) / 4, n = basis.size(), m = basis.face_size();
   auto* own = add<std::int32_t>(arrays, "face_node", {4, m});
   auto* node = add<std::int32_t>(arrays, "outer_node", {E, 4, m});
   auto* place = add<std::int32_t>(arrays, "outer_place", {E, 4, m});
@@ -50,32 +37,37 @@ void add_connectivity(NamedArrays& arrays, const std::vector<Tetrahedron>& mesh,
     own[k] = basis.face_nodes[k / m][k % m];
     place_on_face[k / m][basis.lattice[own[k]]] = k;
   }
-  const std::vector<int64_t> partners = partners_of_faces(mesh);
+  Ghosts ghosts;
   for (int64_t face = 0; face < 4 * E; ++face) {
-    const int64_t other = partners[face];
-    is_wall[face] = other == face;
+    const Neighbour& other = neighbours[face];
+    is_wall[face] = other.rank == rank && other.face == face;
     for (int64_t j = 0; j < m; ++j) {
       std::array<int, 4> theirs{};
-      for (int a = 0; a < 4; ++a)
-        for (int b = 0; b < 4; ++b)
-          if (mesh[other / 4].vertices[a] == mesh[face / 4].vertices[b])
-            theirs[a] = basis.lattice[own[face % 4 * m + j]][b];
-      const int64_t k = place_on_face[other % 4].at(theirs);
-      node[face * m + j] = static_cast<std::int32_t>(other / 4 * n + own[k]);
-      place[face * m + j] = static_cast<std::int32_t>(other / 4 * 4 * m + k);
+      for (int corner = 0; corner < 4; ++corner)
+        theirs[other.corners[corner]] = basis.lattice[own[face % 4 * m + j]][corner];
+      const int64_t k = place_on_face[other.face % 4].at(theirs), element = other.face / 4;
+      int64_t its_node = element * n + own[k], its_place = element * 4 * m + k;
+      if (other.rank != rank) {
+        const int64_t ghost = std::ssize(ghosts.nodes);
+        ghosts.nodes.push_back({other.rank, std::exchange(its_node, E * n + ghost)});
+        ghosts.places.push_back({other.rank, std::exchange(its_place, E * 4 * m + ghost)});
+      }
+      node[face * m + j] = static_cast<std::int32_t>(its_node);
+      place[face * m + j] = static_cast<std::int32_t>(its_place);
     }
   }
+  return ghosts;
 }
 
-void add_geometry(NamedArrays& arrays, const std::vector<Tetrahedron>& mesh, const TetrahedronBasis& basis) {
-  const int64_t E = std::ssize(mesh), n = basis.size();
+void add_geometry(NamedArrays& arrays, const NumberedTetrahedra& mesh, const TetrahedronBasis& basis) {
+  const int64_t E = std::ssize(mesh.elements), n = basis.size();
   auto* coordinates = add<double>(arrays, "coordinates", {3, E, n});
   auto* metric = add<double>(arrays, "metric", {3, 3, E});
   auto* normal = add<double>(arrays, "normal", {3, E, 4});
   auto* face_scale = add<double>(arrays, "face_scale", {E, 4});
   auto* volume = add<double>(arrays, "volume", {E});
   for (int64_t e = 0; e < E; ++e) {
-    const auto& corners = mesh[e].corners;
+    const auto& corners = mesh.elements[e].corners;
     for (int face = 0; face < 4; ++face) {
       const Point base = corners[(face + 1) % 4];
       const Point area = cross(corners[(face + 2) % 4] - base, corners[(face + 3) % 4] - base);
@@ -83,7 +75,7 @@ void add_geometry(NamedArrays& arrays, const std::vector<Tetrahedron>& mesh, con
       // The gradient of the barycentric coordinate that vanishes on the face.
       const Point slope = (1 / six_volumes) * area;
       const double steepness = std::sqrt(dot(slope, slope));
-      if (!std::isfinite(steepness)) fail("element {} has no volume", e);
+      if (!std::isfinite(steepness)) fail("element {} has no volume", mesh.number(e));
       volume[e] = std::abs(six_volumes) / 6;
       face_scale[4 * e + face] = 3 * steepness;
       for (int x = 0; x < 3; ++x) {
@@ -99,11 +91,13 @@ void add_geometry(NamedArrays& arrays, const std::vector<Tetrahedron>& mesh, con
   }
 }
 
-/// With the last `count` axes as one.
-Lazy flattened(const Lazy& array, const Shape& last, std::string_view what) {
+/// With the last axes as one, and any ghosts after them.
+Lazy flattened(const Lazy& array, const Shape& last, const std::optional<LazyHalo>& halo,
+               std::string_view what) {
   const Shape& shape = array.shape();
   if (shape.size() < last.size() || !std::equal(last.begin(), last.end(), shape.end() - last.size()))
     fail("{} must end in the axes {}, but has shape {}", what, to_string(last), to_string(shape));
+  if (halo) return halo->extended(array);
   Shape flat(std::span(shape.begin(), shape.size() - last.size()));
   flat.push_back(-1);
   return array.reshape(flat);
@@ -111,36 +105,53 @@ Lazy flattened(const Lazy& array, const Shape& last, std::string_view what) {
 
 }  // namespace
 
-Discretisation::Discretisation(const std::vector<Tetrahedron>& mesh, int degree) {
-  const TetrahedronBasis basis(degree);
-  const int64_t n = basis.size(), m = basis.face_size();
-  const int64_t most = std::numeric_limits<std::int32_t>::max() / std::max(n, 4 * m);
-  if (mesh.empty() || std::ssize(mesh) > most)
-    fail("a mesh must have 1 to {} elements at degree {}, not {}", most, degree, mesh.size());
-  const auto keep = [&](const std::string& name, const Matrix& matrix, const Shape& shape) {
-    arrays_[name] = Array(Device::host(), matrix.view().reshape(shape));
-  };
-  keep("mass", basis.mass, {n, n});
-  keep("derivative", basis.derivative, {3, n, n});
-  keep("weak_derivative", basis.weak_derivative, {3, n, n});
-  keep("lift", basis.lift, {n, 4, m});
-  add_connectivity(arrays_, mesh, basis);
-  add_geometry(arrays_, mesh, basis);
-  const std::span<const bool> is_wall(arrays_.at("is_wall").data<bool>(), 4 * mesh.size());
-  has_walls_ = std::ranges::count(is_wall, true) > 0;
-  for (const auto& [name, array] : arrays_)
-    if (name != "coordinates") constants_.emplace(name, constant(array));
+Discretisation::Discretisation(std::span<const Tetrahedron> elements, std::span<const int64_t> numbers,
+                               int degree, const Communicator& communicator)
+    : communicator_(communicator) {
+  communicator.together([&] {
+    const NumberedTetrahedra mesh(elements, numbers);
+    const TetrahedronBasis basis(degree);
+    if (const int highest = communicator.reduced(degree, Reduction::Max); highest != degree)
+      fail("the degree is {} here, but {} on another rank", degree, highest);
+    const int64_t E = std::ssize(elements), n = basis.size(), m = basis.face_size();
+    const bool is_shared = communicator.size() > 1;
+    const int64_t most =
+        std::numeric_limits<std::int32_t>::max() / (std::max(n, 4 * m) + (is_shared ? 4 * m : 0));
+    if (communicator.reduced(E) == 0 || E > most)
+      fail("a mesh must have 1 to {} elements{} at degree {}, not {}", most, is_shared ? " on a rank" : "",
+           degree, E);
+    const auto keep = [&](const std::string& name, const Matrix& matrix, const Shape& shape) {
+      arrays_[name] = Array(Device::host(), matrix.view().reshape(shape));
+    };
+    keep("mass", basis.mass, {n, n});
+    keep("derivative", basis.derivative, {3, n, n});
+    keep("weak_derivative", basis.weak_derivative, {3, n, n});
+    keep("lift", basis.lift, {n, 4, m});
+    Ghosts ghosts =
+        add_connectivity(arrays_, neighbours_of_faces(communicator, mesh), communicator.rank(), basis);
+    if (is_shared) {
+      node_halo_.emplace(communicator, Shape{E, n}, std::move(ghosts.nodes));
+      face_halo_.emplace(communicator, Shape{E, 4, m}, std::move(ghosts.places));
+    }
+    add_geometry(arrays_, mesh, basis);
+    const std::span<const bool> is_wall(arrays_.at("is_wall").data<bool>(), 4 * E);
+    // Of any rank, since what a wall needs may be collective.
+    has_walls_ = communicator.reduced(std::ranges::count(is_wall, true) > 0, Reduction::Max);
+    for (const auto& [name, array] : arrays_)
+      if (name != "coordinates") constants_.emplace(name, constant(array));
+  });
 }
 
 Lazy Discretisation::inner(const Lazy& field) const { return field[{ellipsis, constants_.at("face_node")}]; }
 
 Lazy Discretisation::outer(const Lazy& field) const {
-  return flattened(field, coordinates()[0].shape(), "a field")[{ellipsis, constants_.at("outer_node")}];
+  return flattened(field, coordinates()[0].shape(), node_halo_,
+                   "a field")[{ellipsis, constants_.at("outer_node")}];
 }
 
 Lazy Discretisation::exchange(const Lazy& on_faces) const {
   const Lazy& places = constants_.at("outer_place");
-  return flattened(on_faces, places.shape(), "a field on faces")[{ellipsis, places}];
+  return flattened(on_faces, places.shape(), face_halo_, "a field on faces")[{ellipsis, places}];
 }
 
 Lazy Discretisation::at_walls(const Lazy& at_wall, const Lazy& otherwise) const {
@@ -170,8 +181,8 @@ Lazy Discretisation::lift_along_normal(const Lazy& on_faces) const {
 }
 
 Lazy Discretisation::integral(const Lazy& a, const Lazy& b) const {
-  return einsum("e,ij,...ei,...ej->...", constants_.at("volume"), constants_.at("mass"), a,
-                b.broadcast_to(a.shape()));
+  return all_reduce(communicator_, einsum("e,ij,...ei,...ej->...", constants_.at("volume"),
+                                          constants_.at("mass"), a, b.broadcast_to(a.shape())));
 }
 
 }  // namespace ricci::fem

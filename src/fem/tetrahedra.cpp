@@ -20,6 +20,36 @@ long double mean_of_product(const Powers& a, const Powers& b, int dimensions) {
   return value / std::tgamma(degree + dimensions + 1);
 }
 
+/// The elements of one stretch of its cells.
+std::vector<Tetrahedron> piece_of(const BoxOfTetrahedra& box, int piece, int pieces) {
+  const auto& [cells, is_periodic, lengths] = box;
+  constexpr double most_cells = 1 << 28;
+  for (int axis = 0; axis < 3; ++axis)
+    if (cells[axis] < (is_periodic[axis] ? 3 : 1) || !(lengths[axis] > 0))
+      fail("a box needs a positive length and a cell along each axis, or three where it is periodic");
+  if (1.0 * cells[0] * cells[1] * cells[2] > most_cells * pieces)
+    fail("a box may have at most 2^28 cells for each rank");
+  const Stretch share = share_of(std::int64_t{cells[0]} * cells[1] * cells[2], piece, pieces);
+  std::vector<Tetrahedron> all;
+  for (std::int64_t cell = share.first; cell < share.end; ++cell) {
+    // Each order of the axes is a path along the cell's edges, and the tetrahedron that it spans.
+    std::array<int, 3> path{0, 1, 2};
+    do {
+      std::array<std::int64_t, 3> at{cell % cells[0], cell / cells[0] % cells[1], cell / cells[0] / cells[1]};
+      Tetrahedron& element = all.emplace_back();
+      for (int corner = 0; corner < 4; ++corner) {
+        if (corner > 0) ++at[path[corner - 1]];
+        for (int axis = 3; axis-- > 0;) {
+          const int count = cells[axis] + (is_periodic[axis] ? 0 : 1);
+          element.corners[corner][axis] = lengths[axis] * static_cast<double>(at[axis]) / cells[axis];
+          element.vertices[corner] = element.vertices[corner] * count + at[axis] % count;
+        }
+      }
+    } while (std::next_permutation(path.begin(), path.end()));
+  }
+  return all;
+}
+
 }  // namespace
 
 TetrahedronBasis::TetrahedronBasis(int degree) {
@@ -63,30 +93,14 @@ TetrahedronBasis::TetrahedronBasis(int degree) {
   (inverse_mass * surface).append_to(lift);
 }
 
-std::vector<Tetrahedron> BoxOfTetrahedra::elements() const {
-  constexpr double most_cells = 1 << 28;
-  for (int axis = 0; axis < 3; ++axis)
-    if (cells[axis] < (is_periodic[axis] ? 3 : 1) || !(lengths[axis] > 0))
-      fail("a box needs a positive length and a cell along each axis, or three where it is periodic");
-  if (1.0 * cells[0] * cells[1] * cells[2] > most_cells) fail("a box may have at most 2^28 cells");
-  std::vector<Tetrahedron> all;
-  for (int cell = 0; cell < cells[0] * cells[1] * cells[2]; ++cell) {
-    // Each order of the axes is a path along the cell's edges, and the tetrahedron that it spans.
-    std::array<int, 3> path{0, 1, 2};
-    do {
-      std::array<int, 3> at{cell % cells[0], cell / cells[0] % cells[1], cell / cells[0] / cells[1]};
-      Tetrahedron& element = all.emplace_back();
-      for (int corner = 0; corner < 4; ++corner) {
-        if (corner > 0) ++at[path[corner - 1]];
-        for (int axis = 3; axis-- > 0;) {
-          const int count = cells[axis] + (is_periodic[axis] ? 0 : 1);
-          element.corners[corner][axis] = lengths[axis] * at[axis] / cells[axis];
-          element.vertices[corner] = element.vertices[corner] * count + at[axis] % count;
-        }
-      }
-    } while (std::next_permutation(path.begin(), path.end()));
-  }
-  return all;
+std::vector<Tetrahedron> BoxOfTetrahedra::elements() const { return piece_of(*this, 0, 1); }
+
+PartOfTetrahedra BoxOfTetrahedra::part(const Communicator& communicator) const {
+  PartOfTetrahedra own;
+  communicator.together([&] {
+    own = part_from_pieces(communicator, piece_of(*this, communicator.rank(), communicator.size()));
+  });
+  return own;
 }
 
 }  // namespace ricci::fem

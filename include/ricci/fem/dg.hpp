@@ -4,6 +4,7 @@
 #include <map>
 #include <string>
 
+#include "ricci/collectives.hpp"
 #include "ricci/fem/tetrahedra.hpp"
 #include "ricci/function.hpp"
 
@@ -12,7 +13,14 @@ namespace ricci::fem {
 /// A mesh with a basis. A field is [...,E,n], with n nodes in each element, and one on faces is [...,E,4,m].
 class Discretisation {
  public:
-  Discretisation(const std::vector<Tetrahedron>& mesh, int degree);
+  /// Collective. Each rank gives its own elements, with the vertex numbers of the whole mesh, and a field is
+  /// over those. To compute outer(), exchange() or integral() is then collective too.
+  Discretisation(const std::vector<Tetrahedron>& mesh, int degree, const Communicator& communicator = {})
+      : Discretisation(mesh, {}, degree, communicator) {}
+  Discretisation(const PartOfTetrahedra& part, int degree, const Communicator& communicator)
+      : Discretisation(part.elements, part.numbers, degree, communicator) {}
+
+  const Communicator& communicator() const { return communicator_; }
 
   /// The host arrays behind the operators, by name. docs/solvers.md lists them.
   const std::map<std::string, Array>& arrays() const { return arrays_; }
@@ -38,10 +46,15 @@ class Discretisation {
   Lazy lift(const Lazy& on_faces) const;
   /// The same times the normal, [3,...,E,n].
   Lazy lift_along_normal(const Lazy& on_faces) const;
-  /// Of a * b over the mesh, [...].
+  /// Of a * b over the whole mesh, [...].
   Lazy integral(const Lazy& a, const Lazy& b = 1.0) const;
 
  private:
+  Discretisation(std::span<const Tetrahedron> elements, std::span<const std::int64_t> numbers, int degree,
+                 const Communicator& communicator);
+
+  Communicator communicator_;
+  std::optional<LazyHalo> node_halo_, face_halo_;  ///< on several ranks
   std::map<std::string, Array> arrays_;
   std::map<std::string, Lazy> constants_;
   bool has_walls_ = false;

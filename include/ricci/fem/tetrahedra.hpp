@@ -1,6 +1,7 @@
 // Meshes of straight tetrahedra, and the nodal basis on one.
 #pragma once
 
+#include "ricci/communicator.hpp"
 #include "ricci/fem/basis.hpp"
 #include "ricci/fem/mesh.hpp"
 
@@ -14,6 +15,19 @@ struct Tetrahedron {
   std::array<std::int64_t, 4> vertices;
 };
 
+/// One rank's elements.
+struct PartOfTetrahedra {
+  std::vector<Tetrahedron> elements;
+  /// Of each in the whole mesh, by which messages name it. Without them they give its place in the part.
+  std::vector<std::int64_t> numbers;
+};
+
+/// Collective. Gives each rank an equal and compact part of the mesh, whose elements are those of all ranks'
+/// pieces in turn.
+PartOfTetrahedra part_from_pieces(const Communicator& communicator, std::span<const Tetrahedron> piece);
+/// The same where every rank has the whole.
+PartOfTetrahedra part_from_whole(const Communicator& communicator, std::span<const Tetrahedron> whole);
+
 struct BoxOfTetrahedra {
   std::array<int, 3> cells;
   std::array<bool, 3> is_periodic{};  ///< which takes at least three cells
@@ -21,6 +35,8 @@ struct BoxOfTetrahedra {
 
   /// Six for each cell, x fastest.
   std::vector<Tetrahedron> elements() const;
+  /// Collective. No rank makes the whole.
+  PartOfTetrahedra part(const Communicator& communicator) const;
 };
 
 inline constexpr int max_tetrahedron_degree = 8;
