@@ -1,6 +1,8 @@
 // The processes of a parallel program, which are called ranks.
 #pragma once
 
+#include <algorithm>
+#include <cmath>
 #include <functional>
 #include <map>
 #include <optional>
@@ -16,6 +18,25 @@ class Group;
 }
 
 enum class Reduction : std::uint8_t { Sum, Product, Min, Max };
+
+/// NaN propagates.
+template <Entry T>
+T combined(Reduction reduction, T a, T b) {
+  if constexpr (std::is_floating_point_v<T>) {
+    if (reduction == Reduction::Sum) return a + b;
+    if (reduction == Reduction::Product) return a * b;
+    if (std::isnan(b)) return b;
+  } else if constexpr (std::is_same_v<T, bool>) {
+    if (reduction == Reduction::Sum) return a || b;
+    if (reduction == Reduction::Product) return a && b;
+  } else {
+    // Integers wrap round, as they do in kernels.
+    const std::make_unsigned_t<T> x = a, y = b;
+    if (reduction == Reduction::Sum) return static_cast<T>(x + y);
+    if (reduction == Reduction::Product) return static_cast<T>(x * y);
+  }
+  return reduction == Reduction::Min ? std::min(a, b) : std::max(a, b);
+}
 
 /// The numbers from `first` up to before `end`.
 struct Stretch {

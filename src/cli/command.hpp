@@ -29,6 +29,8 @@ struct Command {
   std::function<void()> run;
   /// If one of these is named, it runs instead.
   std::vector<Command> subcommands;
+  /// Whether the ranks that mpirun starts run it together. Only the first then reports an error.
+  bool is_collective = false;
 };
 
 inline Option target_option(std::string* target) {

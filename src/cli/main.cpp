@@ -4,6 +4,7 @@
 #include <csignal>
 
 #include "cli/command.hpp"
+#include "ricci/communicator.hpp"
 #include "ricci/error.hpp"
 #include "ricci/version.hpp"
 
@@ -53,22 +54,24 @@ const Command* chosen_command(const CLI::App& parent, const std::vector<Command>
   return nullptr;
 }
 
-ExitStatus run(int count, char** words) {
+ExitStatus run(int count, char** words, Communicator& ranks) {
   CLI::App parser("A compiler for the small-tensor kernels of high-order simulation codes", "ricci");
   parser.set_version_flag("--version", fmt::format("ricci {}", version()));
   const std::vector<Command> commands = all_commands();
   add_commands(parser, commands);
+  for (const Command& command : commands)
+    if (command.is_collective && count > 1 && command.name == words[1]) ranks = Communicator::world();
   try {
     parser.parse(count, words);
   } catch (const CLI::ParseError& error) {
-    return parser.exit(error) == 0 ? success : bad_usage;
+    return (ranks.rank() == 0 ? parser.exit(error) : error.get_exit_code()) == 0 ? success : bad_usage;
   }
   const Command* command = chosen_command(parser, commands);
   if (command == nullptr) {
     fmt::print(stderr, "{}", parser.help());
     return bad_usage;
   }
-  command->run();
+  ranks.together(command->run);
   if (std::fflush(stdout) != 0)
     throw std::system_error(errno, std::generic_category(), "cannot write the output");
   return success;
@@ -81,15 +84,16 @@ int main(int count, char** words) {
   using namespace ricci::cli;
   // A write past `ulimit -f` then fails and is cleaned up, where the signal would leave part of a file.
   std::signal(SIGXFSZ, SIG_IGN);
+  ricci::Communicator ranks;
   try {
-    return run(count, words);
+    return run(count, words, ranks);
   } catch (const std::bad_alloc&) {
     std::fputs("ricci: out of memory\n", stderr);
     return bad_input;
   } catch (const std::exception& error) {
     // Editors expect a diagnostic to begin with its file's name.
     const bool is_diagnostic = std::string_view(error.what()).find(": error: ") != std::string_view::npos;
-    std::fprintf(stderr, "%s%s\n", is_diagnostic ? "" : "ricci: ", error.what());
+    if (ranks.rank() == 0) std::fprintf(stderr, "%s%s\n", is_diagnostic ? "" : "ricci: ", error.what());
     return dynamic_cast<const std::logic_error*>(&error) != nullptr ? internal_error : bad_input;
   }
 }

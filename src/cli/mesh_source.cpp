@@ -61,16 +61,22 @@ fem::Mesh box(std::string_view shape, std::string_view sizes, std::string_view o
                                                       {has('x'), has('y'), has('z')});
 }
 
-}  // namespace
-
-fem::Mesh load_mesh(const std::string& name) {
+std::optional<fem::Mesh> generated(const std::string& name) {
   if (name == "demo") return fem::demo_mesh();
   const auto [shape, option] = cut(name, ',');
   const auto [kind, sizes] = cut(shape, ':');
   if (kind == "kershaw") return kershaw(shape, sizes.value_or("6x6x6"), option.value_or("epsilon=0.3"));
   if (kind == "box" || kind == "distorted")
     return box(shape, sizes.value_or("4x4x4"), option.value_or("periodic="));
-  return fem::read_mesh(name);
+  return std::nullopt;
+}
+
+}  // namespace
+
+fem::Mesh load_mesh(const std::string& name, const Communicator& communicator) {
+  std::optional<fem::Mesh> whole = generated(name);
+  if (!whole) return fem::read_mesh(name, communicator);
+  return communicator.size() == 1 ? std::move(*whole) : fem::part_of(*whole, communicator);
 }
 
 }  // namespace ricci::cli

@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "ricci/fem/mesh.hpp"
+#include "ricci/fem/part.hpp"
 
 namespace ricci::cli {
 
@@ -12,6 +12,6 @@ inline constexpr const char* mesh_help =
     "and kershaw:12x12x12,epsilon=0.1";
 
 /// The mesh that a word of the command line names.
-fem::Mesh load_mesh(const std::string& name);
+fem::Mesh load_mesh(const std::string& name, const Communicator& communicator = {});
 
 }  // namespace ricci::cli

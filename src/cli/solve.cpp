@@ -23,7 +23,7 @@ struct SolveSettings {
   std::string mesh, target;
   int order = 7, components = 0, gauss_points = 0;
   std::string h1 = "1", h2 = "0";
-  std::optional<std::string> source, exact, out;
+  std::optional<std::string> source, exact, out, trace;
   std::vector<std::string> dirichlet, neumann;
   double tolerance = 1e-12;
   int iterations = static_cast<int>(fem::SolveOptions().most_iterations);
@@ -73,11 +73,14 @@ void check_options(const SolveSettings& settings) {
   if (!(settings.tolerance >= 0 && settings.tolerance < 1))
     fail("--tolerance must be at least 0 and below 1, not {}", settings.tolerance);
   if (settings.iterations < 0) fail("--iterations must not be negative");
-  if (!settings.out) return;
-  if (!settings.out->ends_with(".vtu")) fail("--out takes a name that ends in .vtu, not '{}'", *settings.out);
-  if (std::error_code unknown; std::filesystem::is_directory(*settings.out, unknown))
-    fail("cannot write {}: it is a folder", *settings.out);
-  const PendingFile trial(*settings.out, {}, PendingFile::Access::Ordinary);
+  if (settings.out && !settings.out->ends_with(".vtu") && !settings.out->ends_with(".pvtu"))
+    fail("--out takes a name that ends in .vtu or .pvtu, not '{}'", *settings.out);
+  for (const std::optional<std::string>& file : {settings.out, settings.trace}) {
+    if (!file || Communicator::world().rank() > 0) continue;
+    if (std::error_code unknown; std::filesystem::is_directory(*file, unknown))
+      fail("cannot write {}: it is a folder", *file);
+    const PendingFile trial(*file, {}, PendingFile::Access::Ordinary);
+  }
 }
 
 void warn_of_imbalance(const fem::Problem& problem) {
@@ -91,18 +94,20 @@ void warn_of_imbalance(const fem::Problem& problem) {
         100 * problem.imbalance());
 }
 
-void write_solution(const std::string& file, const fem::Space& space, int components, const Array& u) {
+std::string write_solution(const std::string& file, const fem::Space& space, int components, const Array& u) {
   const Device device = u.device();
   const Array field(device, Type::F64, fem::with_components(components, space.field_shape()));
   fem::GatherScatter(space, device).distribute(u, field);
-  fem::write_vtu(file, fem::node_coordinates(space.mesh(), space.order()), {{"u", field}});
+  return fem::write_vtu(space.communicator(), file, fem::node_coordinates(space.mesh(), space.order()),
+                        {{"u", field}});
 }
 
 void print_text(const Json& facts) {
   const auto number = [&](const char* key) { return facts.at(key).get<double>(); };
   const auto count = [&](const char* key) { return facts.at(key).get<std::int64_t>(); };
   const auto text = [&](const char* key) { return facts.at(key).get<std::string>(); };
-  fmt::print("Device    {} ({})\n", text("device"), text("target"));
+  fmt::print("Device    {} ({}){}\n", text("device"), text("target"),
+             count("ranks") == 1 ? "" : fmt::format(", on {} ranks", count("ranks")));
   fmt::print("Space     {} nodes in {} elements of order {}{}\n", count("nodes"), count("elements"),
              count("order"),
              count("components") == 1 ? "" : fmt::format(", with {} components", count("components")));
@@ -132,14 +137,16 @@ bool show(const ProgressBar& bar, const SolveSettings& settings, const fem::Conv
 void solve(const SolveSettings& settings) {
   check_options(settings);
   const fem::Equation equation = equation_of(settings);
-  const Device device = open_target(settings.target);
+  const Communicator world = Communicator::world();
+  const Device device = world.device(settings.target);
   Clock::time_point start = Clock::now();
-  fem::Mesh mesh = load_mesh(settings.mesh);
+  fem::Mesh mesh = load_mesh(settings.mesh, world);
+  const std::int64_t elements = world.reduced(mesh.size());
   const fem::PatchShape patch = fem::patch_for(
       mesh, settings.order, device, {.gauss_points = equation.gauss_points, .atomics = equation.atomics});
   const fem::Space space(std::move(mesh), settings.order, patch);
   const fem::Problem problem(space, device, equation);
-  warn_of_imbalance(problem);
+  if (world.rank() == 0) warn_of_imbalance(problem);
   // One iteration compiles the solver's kernels, so that the solve's time is its own.
   problem.solve({.most_iterations = 1});
   const double setup_seconds = seconds_since(start);
@@ -150,19 +157,27 @@ void solve(const SolveSettings& settings) {
   const auto [u, convergence] =
       problem.solve({settings.tolerance, settings.iterations,
                      [&](const fem::Convergence& state) { return goes_on = show(*bar, settings, state); }});
+  goes_on = world.reduced(goes_on, Reduction::Min);
   const double solve_seconds = seconds_since(start);
   const std::optional<fem::Distance> error = goes_on ? problem.error(u) : std::nullopt;
   // While the bar lives, Ctrl-C cannot leave half a file.
-  const bool writes = settings.out && convergence.converged;
-  if (writes) write_solution(*settings.out, space, problem.equation().components, u);
+  Json written;
+  if (settings.out && convergence.converged)
+    written = write_solution(*settings.out, space, problem.equation().components, u);
+  if (settings.trace) {
+    const Timeline timeline = problem.profile();
+    if (world.rank() == 0)
+      PendingFile(*settings.trace, {timeline.chrome_trace()}, PendingFile::Access::Ordinary).publish();
+  }
   bar.reset();
 
   const std::optional<fem::Expression>& exact = problem.equation().exact;
   const Json facts{{"device", device.name()},
                    {"target", device.target()},
-                   {"elements", space.mesh().size()},
+                   {"ranks", world.size()},
+                   {"elements", elements},
                    {"order", space.order()},
-                   {"nodes", space.size()},
+                   {"nodes", space.global_size()},
                    {"components", problem.equation().components},
                    {"manufactured", problem.is_manufactured()},
                    {"exact", exact ? Json(exact->text()) : Json()},
@@ -175,11 +190,10 @@ void solve(const SolveSettings& settings) {
                    {"max_error", error ? Json(error->maximum) : Json()},
                    {"setup_seconds", setup_seconds},
                    {"solve_seconds", solve_seconds},
-                   {"out", writes ? Json(*settings.out) : Json()}};
-  if (settings.json)
-    fmt::print("{}\n", facts.dump(2, ' ', false, Json::error_handler_t::replace));
-  else
-    print_text(facts);
+                   {"out", written}};
+  if (world.rank() == 0)
+    settings.json ? fmt::print("{}\n", facts.dump(2, ' ', false, Json::error_handler_t::replace))
+                  : print_text(facts);
   if (convergence.converged) return;
   std::fflush(stdout);
   fail("the solve {}: at iteration {} the residual is {:.1e}, and the tolerance {:g}{}",
@@ -214,10 +228,15 @@ Command solve_command() {
        {"--iterations", "The most; 100000 unless given", &settings->iterations},
        {"--atomics", "Let a GPU add in any order, so that the last bits differ from run to run",
         &settings->atomics},
-       {"--out", "Write the solution to this .vtu file", &settings->out},
+       {"--out", "Write the solution to this .vtu file; on several ranks, to a .pvtu and its pieces",
+        &settings->out},
+       {"--trace", "Write the first rank's timeline of one iteration to this file, for Perfetto",
+        &settings->trace},
        {"--json", "Print JSON", &settings->json},
        target_option(&settings->target)},
-      [=] { solve(*settings); }};
+      [=] { solve(*settings); },
+      {},
+      true};
 }
 
 }  // namespace ricci::cli

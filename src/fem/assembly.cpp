@@ -39,7 +39,9 @@ Assembly::Assembly(Space its_space, Device its_device, const Form& form)
       device(its_device),
       components(components_of(form)),
       atomics(form.atomics && !device.is_host()),
-      has_mass(!is_zero(form.h2)) {
+      has_mass(space.communicator().reduced(!is_zero(form.h2), Reduction::Max)) {
+  if (const int most = space.communicator().reduced(components, Reduction::Max); most != components)
+    fail("the form has {} components here, but {} on another rank", components, most);
   const Mesh& mesh = space.mesh();
   const Basis rule = rule_along_axis(space.order(), form.gauss_points),
               depth = depth_of(rule, mesh.dimension == 2);
@@ -83,6 +85,15 @@ Assembly::Assembly(Space its_space, Device its_device, const Form& form)
                 ? module.kernel("clear")
                 : module.kernel("add_surfaces")
                       .bind({{"starts", View(numbering.copies.starts)}, {"copies", numbering.copies.places}});
+
+  if (space.communicator().size() == 1) return;
+  std::vector<std::vector<std::int32_t>> places;
+  for (const std::int32_t node : numbering.seam.nodes)
+    places.push_back(atomics ? std::vector{node}
+                             : numbering.copies.places_at(node, numbering.surface_places));
+  exchange_.emplace(numbering.seam, device, components, places);
+  for (const Numbering::Group& group : numbering.groups)
+    if (group.is_at_seam) places_at_seam_ += group.size() * group.surface_each;
 }
 
 View Assembly::checked(std::string_view name, const View& vector) const {
@@ -94,7 +105,7 @@ View Assembly::checked(std::string_view name, const View& vector) const {
   return components == 1 ? vector.broadcast({1, space.size()}) : vector;
 }
 
-void Assembly::for_each_call(const Work& work, const View& u, const View& w,
+void Assembly::for_each_call(const Work& work, const View& u, const View& w, bool at_seam,
                              const std::function<void(const Kernel&, Arguments)>& visit) const {
   const Numbering& numbering = space.numbering();
   const auto* const direction = std::get_if<Direction>(&work);
@@ -106,17 +117,18 @@ void Assembly::for_each_call(const Work& work, const View& u, const View& w,
                   {vector.strides()[0], each * step, step})
           .on(device);
     };
-    visit((*kernels)[work.index()],
-          {{"h1", h1_},
-           {"h2", h2_},
-           {"u", u},
-           {"beta", direction ? direction->beta : zero_},
-           {"previous", direction ? direction->previous : u},
-           {"inner", by_patch(w, group.first_inner, group.inner_each)},
-           {"surfaces", by_patch(surfaces, group.first_surface, atomics ? 0 : group.surface_each)},
-           {"shared", w.slice(1, 0, atomics ? numbering.surface_nodes : 0)},
-           {"energies", direction ? direction->energies.slice(0, first_patch, first_patch + group.size())
-                                  : View(nullptr, Type::F64, {group.size(), 0}).on(device)}});
+    if (group.is_at_seam == at_seam)
+      visit((*kernels)[work.index()],
+            {{"h1", h1_},
+             {"h2", h2_},
+             {"u", u},
+             {"beta", direction ? direction->beta : zero_},
+             {"previous", direction ? direction->previous : u},
+             {"inner", by_patch(w, group.first_inner, group.inner_each)},
+             {"surfaces", by_patch(surfaces, group.first_surface, atomics ? 0 : group.surface_each)},
+             {"shared", w.slice(1, 0, atomics ? numbering.surface_nodes : 0)},
+             {"energies", direction ? direction->energies.slice(0, first_patch, first_patch + group.size())
+                                    : View(nullptr, Type::F64, {group.size(), 0}).on(device)}});
     first_patch += group.size();
     ++kernels;
   }
@@ -130,7 +142,15 @@ Array Assembly::make_energies() const {
 
 void Assembly::run_elements(const Work& work, const View& u, const View& w, const Stream& stream) const {
   if (atomics) finish_({{"w", w.slice(1, 0, space.numbering().surface_nodes)}}, stream);
-  for_each_call(work, u, w, [&](const Kernel& kernel, Arguments arguments) { kernel(arguments, stream); });
+  const auto call = [&](const Kernel& kernel, Arguments arguments) { kernel(arguments, stream); };
+  const bool exchanges = exchange_ && !std::holds_alternative<Diagonal>(work);
+  const View shared = !exchanges ? View()
+                      : atomics  ? w.slice(1, 0, space.numbering().surface_nodes)
+                                 : surfaces.slice(1, 0, places_at_seam_);
+  for_each_call(work, u, w, true, call);
+  if (exchanges) exchange_->start(shared, stream);
+  for_each_call(work, u, w, false, call);
+  if (exchanges) exchange_->finish(shared, Reduction::Sum, stream);
 }
 
 void Assembly::run_whole(const Work& work, const View& u, const View& w, const Stream& stream) const {
@@ -144,6 +164,7 @@ void Assembly::run_whole(const Work& work, const View& u, const View& w, const S
 void Assembly::diagonal(const View& vector) const {
   const Shape shape{1, space.size()};
   run_whole(Diagonal{}, zero_.broadcast(shape), vector.reshape(shape), device.stream());
+  space.share(vector);
 }
 
 Assembly Assembly::with_recipe(std::string_view recipe) const {
@@ -158,10 +179,15 @@ std::vector<TuneReport> Assembly::tune(const TuneOptions& options) const {
   const Array u = Array::full(device, Type::F64, {components, space.size()}, 1), w(device, u),
               previous(device, u), energies = make_energies();
   std::vector<TuneReport> reports;
-  for (const Work& work : {Work(Apply{}), Work(Direction{zero_, previous, energies})})
-    for_each_call(work, u, w, [&](const Kernel& kernel, Arguments arguments) {
-      reports.push_back(kernel.tune(arguments, device, options));
-    });
+  // The kernels at the seam are those of the interior over again, unless there is none.
+  const auto& groups = space.numbering().groups;
+  space.communicator().tune_once([&] {
+    for (const Work& work : {Work(Apply{}), Work(Direction{zero_, previous, energies})})
+      for_each_call(work, u, w, !groups.empty() && groups.back().is_at_seam,
+                    [&](const Kernel& kernel, Arguments arguments) {
+                      reports.push_back(kernel.tune(arguments, device, options));
+                    });
+  });
   return reports;
 }
 

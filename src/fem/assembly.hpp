@@ -4,6 +4,7 @@
 #include <functional>
 #include <variant>
 
+#include "fem/seam_exchange.hpp"
 #include "ricci/fem/operator.hpp"
 #include "ricci/module.hpp"
 
@@ -27,8 +28,8 @@ class Assembly {
   struct Direction {
     View beta, previous, energies;
   };
-  /// Leaves A p in `surfaces` and the inner nodes of w, or with `atomics` wholly in w. The vectors have a
-  /// leading axis, and may be padded.
+  /// Leaves A p of all ranks in `surfaces` and the inner nodes of w, or with `atomics` wholly in w. The
+  /// vectors have a leading axis, and may be padded.
   void iterate(const View& u, const View& w, const Direction& direction, const Stream& stream) const {
     run_elements(direction, u, w, stream);
   }
@@ -61,7 +62,7 @@ class Assembly {
 
   void run_elements(const Work& work, const View& u, const View& w, const Stream& stream) const;
   void run_whole(const Work& work, const View& u, const View& w, const Stream& stream) const;
-  void for_each_call(const Work& work, const View& u, const View& w,
+  void for_each_call(const Work& work, const View& u, const View& w, bool at_seam,
                      const std::function<void(const Kernel&, Arguments)>& visit) const;
 
   Array h1_, h2_;
@@ -69,6 +70,8 @@ class Assembly {
 
   std::vector<Kernels> kernels_;
   Kernel finish_;
+  std::optional<SeamExchange> exchange_;  ///< on several ranks
+  std::int64_t places_at_seam_ = 0;       ///< the first of `surfaces`
 };
 
 }  // namespace ricci::fem

@@ -6,12 +6,20 @@
 #include <bit>
 #include <cstdint>
 #include <cstring>
+#include <utility>
 
 #include "support/fail.hpp"
 
 namespace ricci::fem {
 
 static_assert(std::endian::native == std::endian::little);
+
+/// A stretch of a file, in pieces of one size.
+struct Records {
+  std::size_t first_byte = 0;
+  std::int64_t count = 0;
+  int bytes_each = 0;
+};
 
 class ByteReader {
  public:
@@ -54,6 +62,15 @@ class ByteReader {
     if (count > std::ssize(rest()) / bytes_each)
       fail("{}: from {}, {} {} need {}{:.0f} bytes, but the file ends at {}", name_, place(end_), count, what,
            counts_lines ? "at least " : "", static_cast<double>(count) * bytes_each, place(bytes_.size()));
+  }
+
+  /// Checks that they are there, and moves past them.
+  Records pass_records(std::string_view what, std::int64_t count, int bytes_each) {
+    require_records(what, count, bytes_each);
+    return {std::exchange(end_, end_ + count * bytes_each), count, bytes_each};
+  }
+  void go_to(const Records& records, std::int64_t record) {
+    end_ = records.first_byte + record * records.bytes_each;
   }
 
   /// Blames the value that was read last.

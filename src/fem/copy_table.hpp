@@ -18,8 +18,12 @@ struct CopyTable {
 
   CopyTable() = default;
   /// `names` says which node lies at each place, by a number below `name_count`. The place after the last
-  /// fills the gaps.
-  CopyTable(std::span<const std::int32_t> names, std::int64_t name_count);
+  /// fills the gaps. The names in `leading` take the first slots.
+  CopyTable(std::span<const std::int32_t> names, std::int64_t name_count,
+            std::span<const std::int32_t> leading = {});
+
+  /// In increasing order.
+  std::vector<std::int32_t> places_at(std::int64_t slot, std::int64_t gap) const;
 
   std::vector<std::int32_t> name_in_slot, slot_of_name;
   std::vector<std::int32_t> starts;

@@ -3,6 +3,7 @@
 
 #include <set>
 
+#include "fem/collective.hpp"
 #include "fem/element_map.hpp"
 #include "fem/hanging_nodes.hpp"
 
@@ -49,17 +50,22 @@ FacetTable match_facets(const Draft& draft) {
   return facets;
 }
 
-int add_boundary_name(Mesh& mesh, std::string name) {
-  std::set<int> taken;
-  for (const ZoneFacet& zone : mesh.zones) taken.insert(zone.label);
+int add_boundary_name(Draft& draft, std::string name) {
+  Mesh& mesh = draft.mesh;
+  std::vector<int> taken(mesh.zones.size());
+  std::ranges::transform(mesh.zones, taken.begin(), &ZoneFacet::label);
+  taken = distinct(draft.communicator, std::move(taken));
   int label = 1;
-  while (taken.contains(label) || mesh.boundary_names.contains(label)) ++label;
+  while (std::ranges::binary_search(taken, label) || mesh.boundary_names.contains(label)) ++label;
   mesh.boundary_names[label] = std::move(name);
   return label;
 }
 
 void complete_boundary(Draft& draft, const FacetTable& facets) {
   Mesh& mesh = draft.mesh;
+  // The outside of other ranks' elements passes for a wall, which only this rank's own can hang on.
+  for (const Facet facet : facets.exterior())
+    if (facet.element >= draft.own) mesh.zones.push_back({ZoneFacet::Kind::Wall, facet.element, facet.facet});
   const std::string fault =
       fault_of_hanging_nodes(mesh, facets.exterior(), [&](std::int32_t e) { return draft.number(e); });
   if (!fault.empty()) draft.refuse("{}", fault);
@@ -76,13 +82,16 @@ void complete_boundary(Draft& draft, const FacetTable& facets) {
   });
 
   for (const ZoneFacet& zone : mesh.zones) has_zone[index_of(zone)] = true;
-  for (const Facet facet : facets.exterior()) {
-    if (has_zone[facet.index()]) continue;
-    mesh.zones.push_back({ZoneFacet::Kind::Labelled, facet.element, facet.facet, 0});
+  const std::size_t labelled = mesh.zones.size();
+  for (const Facet facet : facets.exterior())
+    if (!has_zone[facet.index()])
+      mesh.zones.push_back({ZoneFacet::Kind::Labelled, facet.element, facet.facet, 0});
+  if (draft.communicator.reduced(mesh.zones.size() > labelled, Reduction::Max))
     mesh.boundary_names.try_emplace(0, "unlabelled");
-  }
-  const auto sizes = boundary_sizes(mesh);
-  std::erase_if(mesh.boundary_names, [&](const auto& named) { return !sizes.contains(named.first); });
+  std::vector<int> labels;
+  for (const auto& [label, size] : boundary_sizes(mesh)) labels.push_back(label);
+  labels = distinct(draft.communicator, std::move(labels));
+  std::erase_if(mesh.boundary_names, [&](const auto& named) { return place_in(labels, named.first) < 0; });
 }
 
 }  // namespace ricci::fem

@@ -5,6 +5,7 @@
 #include <functional>
 
 #include "fem/facet_table.hpp"
+#include "ricci/communicator.hpp"
 #include "support/fail.hpp"
 
 namespace ricci::fem {
@@ -27,6 +28,9 @@ struct Draft {
   std::string name;
   Mesh mesh;
   std::vector<std::int64_t> tags;  ///< of the elements, unless they count from 1
+  Communicator communicator;
+  /// The elements from here on are other ranks', and lack some of their neighbours.
+  std::int64_t own = most_elements;
 };
 
 /// Numbers a file's ids, which are not negative, from 0 without gaps and in the same order.
@@ -64,8 +68,8 @@ enum class Hints : std::uint8_t { Advisory, Binding };
 /// take a facet to its partner it prefers those that the file agrees with, and then the least turn.
 void join_periodic(Draft& draft, const FacetTable& facets, Hints hints, const Joins& joins);
 
-/// A label that no zone has yet, for a boundary that the file only names.
-int add_boundary_name(Mesh& mesh, std::string name);
+/// A label that no zone has yet on any rank, for a boundary that the file only names.
+int add_boundary_name(Draft& draft, std::string name);
 
 /// Drops repeated zones and the labels of periodic facets, and gives label 0 to the rest of the boundary.
 /// Refuses hanging nodes.

@@ -1,4 +1,5 @@
 #include "fem/numbering.hpp"
+#include "fem/seam_exchange.hpp"
 #include "ricci/fem/space.hpp"
 #include "ricci/module.hpp"
 #include "support/fail.hpp"
@@ -44,6 +45,7 @@ struct GatherScatter::Kernels {
   std::int64_t points;
   Kernel distribute;
   std::array<Kernel, 4> assemble;
+  mutable std::map<std::int64_t, SeamExchange> exchanges;  ///< by their components
 };
 
 GatherScatter::GatherScatter(const Space& space, Device device)
@@ -56,8 +58,13 @@ void GatherScatter::distribute(const View& vector, const View& field, const Stre
 
 void GatherScatter::assemble(const View& field, const View& vector, Combine combine,
                              const Stream& stream) const {
-  kernels_->assemble.at(static_cast<std::size_t>(combine))(
-      {{"field", kernels_->flat(field)}, {"vector", kernels_->beside(field, vector)}}, stream);
+  const View points = kernels_->flat(field), rows = kernels_->beside(field, vector);
+  kernels_->assemble.at(static_cast<std::size_t>(combine))({{"field", points}, {"vector", rows}}, stream);
+  const Seam& seam = kernels_->space.numbering().seam;
+  if (seam.communicator.size() == 1) return;
+  const std::int64_t components = rows.shape()[0];
+  kernels_->exchanges.try_emplace(components, seam, device_, components)
+      .first->second(rows, static_cast<Reduction>(combine), stream);
 }
 
 void GatherScatter::operator()(const View& field, Combine combine, const Stream& stream) const {

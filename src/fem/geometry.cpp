@@ -5,6 +5,7 @@
 #include "fem/element_data.hpp"
 #include "fem/element_shape.hpp"
 #include "fem/precision.hpp"
+#include "fem/topology.hpp"
 #include "support/fail.hpp"
 
 namespace ricci::fem {
@@ -106,7 +107,7 @@ void for_each_shape(const MeshShapes& shapes, const Basis& rule, std::int64_t co
     if (!std::isfinite(shape.volume(sampling))) inverted = std::min(inverted, element);
     use(place, shape);
   }
-  if (inverted < shapes.mesh.size()) refuse_inverted(inverted);
+  if (inverted < shapes.mesh.size()) refuse_inverted(whole_number(shapes.mesh, inverted));
 }
 
 /// The sum of the elements' volumes, of which those of inverted ones are NaN.

@@ -8,14 +8,6 @@
 namespace ricci::fem {
 namespace {
 
-struct Box {
-  Point low{HUGE_VAL, HUGE_VAL, HUGE_VAL}, high{-HUGE_VAL, -HUGE_VAL, -HUGE_VAL};
-
-  void add(const Point& point) {
-    for (int d = 0; d < 3; ++d) low[d] = std::min(low[d], point[d]), high[d] = std::max(high[d], point[d]);
-  }
-};
-
 /// A facet as the biquadratic surface through nine points. An edge of a plane mesh is swept along z to a
 /// square.
 struct Sheet {

@@ -4,6 +4,7 @@
 #include <functional>
 #include <numbers>
 
+#include "fem/collective.hpp"
 #include "fem/equation_data.hpp"
 #include "fem/point.hpp"
 #include "fem/words.hpp"
@@ -28,59 +29,68 @@ struct Joint {
 
 std::vector<Joint> joints_of(const Mesh& mesh) {
   std::vector<Joint> joints;
-  for (const ZoneFacet& zone : mesh.zones) {
-    if (zone.kind != ZoneFacet::Kind::Periodic) continue;
+  const auto add = [&](std::int32_t element, int facet, const auto& partner) {
     const auto joint = [&](int k) {
-      return Joint{mesh.elements[zone.element].corners[facet_corners[zone.facet][k]],
-                   mesh.elements[zone.partner_element].corners[zone.partner_corners[k]]};
+      return Joint{mesh.elements[element].corners[facet_corners[facet][k]], partner(k)};
     };
     for (int k = 0; k < (mesh.dimension == 2 ? 2 : 4); ++k) {
       if (length(joint(k).shift() - joint(0).shift()) > slack * length(joint(0).shift()))
         refuse("periodic boundaries differ by a rotation, or by anything but a translation");
       joints.push_back(joint(k));
     }
-  }
+  };
+  for (const ZoneFacet& zone : mesh.zones)
+    if (zone.kind == ZoneFacet::Kind::Periodic)
+      add(zone.element, zone.facet,
+          [&](int k) { return mesh.elements[zone.partner_element].corners[zone.partner_corners[k]]; });
+  if (mesh.part)
+    for (const PeriodicJoint& joint : mesh.part->joints)
+      add(joint.element, joint.facet, [&](int k) { return joint.corners[k]; });
   return joints;
 }
 
 /// The longest side of the box around the mesh.
 double extent_of(const Mesh& mesh) {
-  double extent = 0;
-  for (int d = 0; d < mesh.dimension; ++d) {
-    double low = HUGE_VAL, high = -HUGE_VAL;
-    for (const Hexahedron& element : mesh.elements)
-      for (const Point& corner : element.corners) {
-        low = std::min(low, corner[d]);
-        high = std::max(high, corner[d]);
-      }
-    extent = std::max(extent, high - low);
-  }
-  return extent;
+  Box box;
+  for (const Hexahedron& element : mesh.elements)
+    for (const Point& corner : element.corners) box.add(corner);
+  communicator_of(mesh).all_reduce(View(box.low), Reduction::Min);
+  communicator_of(mesh).all_reduce(View(box.high), Reduction::Max);
+  const Point sides = box.high - box.low;
+  return std::ranges::max(std::span(sides).first(mesh.dimension));
 }
 
 /// Three independent steps, after each of which the solution repeats: the mesh's shortest periods, and then
 /// steps of its extent at right angles to those.
-std::vector<Point> periods_of(const std::vector<Joint>& joints, double extent) {
-  std::vector<Point> shifts, periods, directions;
-  for (const Joint& joint : joints) shifts.push_back(joint.shift());
-  std::stable_sort(shifts.begin(), shifts.end(),
-                   [](const Point& a, const Point& b) { return dot(a, a) < dot(b, b); });
-  const auto try_direction = [&](const Point& step, double least_sine) {
+std::vector<Point> periods_of(const Communicator& ranks, const std::vector<Joint>& joints, double extent) {
+  std::vector<Point> periods, directions;
+  const auto new_direction = [&](const Point& step, double least_sine) {
     Point rest = step;
     for (const Point& direction : directions) rest = rest - dot(rest, direction) * direction;
-    if (directions.size() == 3 || length(rest) <= least_sine * length(step)) return false;
-    directions.push_back((1 / length(rest)) * rest);
-    return true;
+    const bool is_new = directions.size() < 3 && length(rest) > least_sine * length(step);
+    return is_new ? std::optional((1 / length(rest)) * rest) : std::nullopt;
   };
-  for (const Point& shift : shifts)
-    if (try_direction(shift, 0.01)) periods.push_back(shift);
+  // The choice depends on no order of elements or ranks.
+  const auto shortest = [](std::vector<Point> steps) {
+    const auto least = std::ranges::min_element(
+        steps, {}, [](const Point& step) { return std::pair(dot(step, step), -1 * step); });
+    return steps.empty() ? steps : std::vector{*least};
+  };
+  for (int round = 0; round < 3; ++round) {
+    std::vector<Point> shifts;
+    for (const Joint& joint : joints)
+      if (new_direction(joint.shift(), 0.01)) shifts.push_back(joint.shift());
+    for (const Point& period : shortest(all_gather(ranks, shortest(std::move(shifts)))))
+      directions.push_back(new_direction(periods.emplace_back(period), 0).value());
+  }
   for (const Point& axis : {Point{1, 0, 0}, Point{0, 1, 0}, Point{0, 0, 1}})
-    if (try_direction(axis, 0.5)) periods.push_back(extent * directions.back());
+    if (const auto direction = new_direction(axis, 0.5))
+      periods.push_back(extent * directions.emplace_back(*direction));
   return periods;
 }
 
 std::array<Point, 2> waves_of(const Mesh& mesh, const std::vector<Joint>& joints, double extent) {
-  const std::vector<Point> periods = periods_of(joints, extent);
+  const std::vector<Point> periods = periods_of(communicator_of(mesh), joints, extent);
   const double scale = turn / dot(periods[0], cross(periods[1], periods[2]));
   const Point a = scale * cross(periods[1], periods[2]), b = scale * cross(periods[2], periods[0]),
               c = (mesh.dimension == 2 ? 0 : scale) * cross(periods[0], periods[1]);
@@ -143,12 +153,15 @@ std::string slope(const Expression& f, const Point& wave, double extent) {
 }  // namespace
 
 Equation manufactured(const Mesh& mesh, Equation equation) {
-  if (mesh.size() == 0) fail("the mesh has no elements");
+  if (communicator_of(mesh).reduced(mesh.size()) == 0) fail("the mesh has no elements");
   const int components = equation.components = components_of(equation);
-  const std::vector<Joint> joints = joints_of(mesh);
   const double extent = extent_of(mesh);
-  const std::array<Point, 2> waves = waves_of(mesh, joints, extent);
-  require_continuous(equation.h1, joints);
+  const std::array<Point, 2> waves = collectively(communicator_of(mesh), [&] {
+    const std::vector<Joint> joints = joints_of(mesh);
+    const std::array<Point, 2> found = waves_of(mesh, joints, extent);
+    require_continuous(equation.h1, joints);
+    return found;
+  });
 
   using Term = std::function<std::string(const Point& wave, const std::string& phase)>;
   const auto sum_over_waves = [&](const std::string& name, const Term& term) {

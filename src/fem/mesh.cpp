@@ -6,6 +6,7 @@
 #include <limits>
 
 #include "fem/point.hpp"
+#include "ricci/fem/part.hpp"
 #include "support/fail.hpp"
 
 namespace ricci::fem {
@@ -17,6 +18,7 @@ std::int64_t Mesh::vertex_count() const {
 }
 
 std::map<int, std::int64_t> boundary_sizes(const Mesh& mesh) {
+  if (mesh.part) return mesh.part->whole_boundary_sizes;
   std::map<int, std::int64_t> sizes;
   for (const ZoneFacet& zone : mesh.zones)
     if (zone.kind != ZoneFacet::Kind::Periodic) ++sizes[zone.label];
@@ -41,6 +43,7 @@ std::vector<int> boundary_labels(const Mesh& mesh, std::string_view word) {
 }
 
 Mesh replicate(const Mesh& mesh, std::int64_t copies) {
+  if (mesh.part) fail("a part of a mesh cannot be replicated: replicate the whole, and then share it out");
   const std::int64_t most = std::numeric_limits<std::int32_t>::max() / std::max<std::int64_t>(mesh.size(), 1);
   if (copies < 1 || copies > most)
     fail("a mesh of {} elements can have 1 to {} copies, not {}", mesh.size(), most, copies);

@@ -44,12 +44,39 @@ std::vector<int> places_in_lattice(PatchShape shape, int order, int dimension) {
   return places;
 }
 
+/// Sets the patches that touch the seam apart, so that the others can be computed while messages fly.
+std::vector<Numbering::Group> groups_of(const std::vector<Patches>& all, const Seam& seam,
+                                        const Topology& topology, int order, int dimension) {
+  std::vector<bool> is_shared(topology.names());
+  for (const std::int32_t name : seam.nodes) is_shared[name] = true;
+  // Whoever has an edge or a face has its corners too.
+  const auto touches = [&](std::int32_t element) {
+    for (int c = 0; seam.size() > 0 && c < 1 << dimension; ++c)
+      if (is_shared[topology.name_of(element, {c % 2 * order, c / 2 % 2 * order, c / 4 * order})])
+        return true;
+    return false;
+  };
+  std::vector<Numbering::Group> groups;
+  for (const bool is_at_seam : {true, false})
+    for (const Patches& patches : all) {
+      Numbering::Group group{{patches.kind, patches.shape}};
+      group.is_at_seam = is_at_seam;
+      for (auto first = patches.elements.begin(); first != patches.elements.end(); first += patches.members())
+        if (std::any_of(first, first + patches.members(), touches) == is_at_seam)
+          group.elements.insert(group.elements.end(), first, first + patches.members());
+      if (group.size() > 0) groups.push_back(std::move(group));
+    }
+  return groups;
+}
+
 }  // namespace
 
 Numbering::Numbering(const Mesh& mesh, int order, PatchShape shape) {
-  std::optional<const Topology> topology(std::in_place, mesh, order);
-  for (Patches& patches : find_patches(mesh, kinds_of_elements(mesh, order), shape)) {
-    Group& group = groups.emplace_back(Group{std::move(patches)});
+  std::optional<Topology> topology(std::in_place, mesh, order);
+  if (mesh.part) seam = Seam(mesh, order, *topology);
+  groups = groups_of(find_patches(mesh, kinds_of_elements(mesh, order), shape), seam, *topology, order,
+                     mesh.dimension);
+  for (Group& group : groups) {
     const std::vector<LatticePoint> lattice = lattice_of(group.shape, order, mesh.dimension);
     group.inner_each = std::ranges::count_if(lattice, &LatticePoint::is_inner);
     group.surface_each = std::ssize(lattice) - group.inner_each;
@@ -67,10 +94,15 @@ Numbering::Numbering(const Mesh& mesh, int order, PatchShape shape) {
   }
   const std::int32_t name_count = topology->names();
   topology.reset();
-  copies = CopyTable(names, name_count);
+  std::vector<std::int32_t> foreign;
+  for (std::int64_t place = 0; place < seam.size(); ++place)
+    if (!seam.owns(place)) foreign.push_back(seam.nodes[place]);
+  first_owned = std::ssize(foreign);
+  copies = CopyTable(names, name_count, foreign);
 
   size = surface_nodes = std::ssize(std::exchange(copies.name_in_slot, {}));
   const std::vector<std::int32_t> node_named = std::exchange(copies.slot_of_name, {});
+  for (std::int32_t& node : seam.nodes) node = node_named[node];
   nodes = Array(Device::host(), Type::I32,
                 {mesh.size(), mesh.dimension == 2 ? 1 : order + 1, order + 1, order + 1});
   const std::int64_t each = nodes.strides()[0];
@@ -91,6 +123,7 @@ Numbering::Numbering(const Mesh& mesh, int order, PatchShape shape) {
         std::transform(place, place + each, entries + *element++ * each, [&](int at) { return numbers[at]; });
     }
   }
+  whole_size = seam.communicator.reduced(size - first_owned);
 }
 
 Array Numbering::nodes_of(const Group& group) const {

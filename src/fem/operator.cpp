@@ -1,6 +1,7 @@
 #include "ricci/fem/operator.hpp"
 
 #include "fem/assembly.hpp"
+#include "fem/collective.hpp"
 #include "fem/product_rule.hpp"
 #include "ricci/memory.hpp"
 #include "support/fail.hpp"
@@ -8,7 +9,8 @@
 namespace ricci::fem {
 
 Operator::Operator(const Space& space, Device device, const Form& form)
-    : assembly_(std::make_shared<const Assembly>(space, device, form)) {}
+    : assembly_(collectively(space.communicator(),
+                             [&] { return std::make_shared<const Assembly>(space, device, form); })) {}
 
 const Space& Operator::space() const { return assembly_->space; }
 Device Operator::device() const { return assembly_->device; }
@@ -16,7 +18,7 @@ Shape Operator::shape() const { return assembly_->shape(); }
 
 Array Operator::diagonal() const {
   Array vector(device(), Type::F64, {space().size()});
-  assembly_->diagonal(vector);
+  space().communicator().together([&] { assembly_->diagonal(vector); });
   return vector;
 }
 

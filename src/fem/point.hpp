@@ -29,6 +29,19 @@ inline bool is_finite(const Point& a) {
   return std::isfinite(a[0]) && std::isfinite(a[1]) && std::isfinite(a[2]);
 }
 
+struct Box {
+  Point low{HUGE_VAL, HUGE_VAL, HUGE_VAL}, high{-HUGE_VAL, -HUGE_VAL, -HUGE_VAL};
+
+  void add(const Point& point) {
+    for (int d = 0; d < 3; ++d) low[d] = std::min(low[d], point[d]), high[d] = std::max(high[d], point[d]);
+  }
+  bool meets(const Box& other) const {
+    for (int d = 0; d < 3; ++d)
+      if (low[d] > other.high[d] || other.low[d] > high[d]) return false;
+    return true;
+  }
+};
+
 inline double shortest_edge(const Hexahedron& element, int dimension) {
   double least = std::numeric_limits<double>::infinity();
   for (int edge = 0; edge < (dimension == 2 ? 4 : 12); ++edge) {

@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <cmath>
 #include <map>
-#include <numeric>
 
+#include "fem/collective.hpp"
 #include "fem/equation_data.hpp"
 #include "support/fail.hpp"
 
@@ -53,7 +53,7 @@ std::vector<Side> sides_of(const Mesh& mesh, const Equation& equation) {
   for (const ZoneFacet& zone : mesh.zones)
     if (zone.kind != ZoneFacet::Kind::Periodic && named_by.try_emplace({zone.element, zone.facet}).second)
       sides.front().facets.push_back(zone);
-  std::erase_if(sides, [](const Side& side) { return side.facets.empty(); });
+  if (communicator_of(mesh).reduced(sides.front().facets.empty(), Reduction::Min)) sides.erase(sides.begin());
   return sides;
 }
 
@@ -62,8 +62,19 @@ struct HeldValues {
   Values values;  ///< for each node, and for one component or for all
 };
 
-long double sum_of(std::span<const double> values) {
-  return std::accumulate(values.begin(), values.end(), 0.0L);
+/// The values that any rank has for this one's nodes.
+HeldValues shared(const Space& space, const HeldValues& own, std::int64_t components) {
+  const std::int64_t size = space.size();
+  Values all(components * size, -HUGE_VAL);
+  for (std::size_t k = 0; k < own.values.size(); ++k)
+    all[k / own.nodes.size() * size + own.nodes[k % own.nodes.size()]] = own.values[k];
+  space.share(View(all, {components, size}), Reduction::Max);
+  HeldValues held;
+  for (std::int32_t node = 0; node < size; ++node)
+    if (std::isfinite(all[node])) held.nodes.push_back(node);
+  std::ranges::copy_if(all, std::back_inserter(held.values),
+                       [](double value) { return std::isfinite(value); });
+  return held;
 }
 
 }  // namespace
@@ -71,7 +82,11 @@ long double sum_of(std::span<const double> values) {
 class Problem::System {
  public:
   System(const Space& space, Device device, const Equation& given)
-      : is_manufactured(data_of(given).empty()), equation(given), space_(space), device_(device) {
+      : ranks(space.communicator()),
+        is_manufactured(data_of(given).empty()),
+        equation(given),
+        space_(space),
+        device_(device) {
     equation.components = components_of(given);
     const Quadrature volume(space, device, given.gauss_points);
     const Form form{.h1 = coefficient(volume, given.h1, 0),
@@ -85,19 +100,13 @@ class Problem::System {
 
     load_ = Array::zeros(Device::host(), Type::F64, matrix.shape());
     if (equation.source) add_load(volume, *equation.source);
-    std::vector<std::int32_t> held;
     for (const Side& side : sides) {
       const Quadrature facets(space, device, side.facets, side.is_dirichlet ? 0 : given.gauss_points);
-      if (!side.is_dirichlet) {
-        add_load(facets, side.value);
-        continue;
-      }
-      held_.push_back({facets.nodes(), facets.sample(side.value).to_vector<double>()});
-      held.insert(held.end(), held_.back().nodes.begin(), held_.back().nodes.end());
+      side.is_dirichlet ? hold(facets, side.value) : add_load(facets, side.value);
     }
-    std::sort(held.begin(), held.end());
-    held.erase(std::unique(held.begin(), held.end()), held.end());
-    solver.emplace(matrix, held);
+    std::vector<std::int32_t> held;
+    for (const HeldValues& some : held_) held.insert(held.end(), some.nodes.begin(), some.nodes.end());
+    solver.emplace(matrix, distinct(std::move(held)));
     if (solver->has_null_space()) balance_load(volume);
     load_ = load_.to(device);
   }
@@ -107,8 +116,9 @@ class Problem::System {
     Convergence convergence = solver->solve(load_, u, options);
     if (!solver->has_null_space()) return {u, convergence};
     const Array shifted = without_means(u.to(Device::host()));
-    if (std::any_of(shifted.data<double>(), shifted.data<double>() + shifted.size(),
-                    [](double entry) { return std::isinf(entry); }))
+    if (ranks.reduced(std::any_of(shifted.data<double>(), shifted.data<double>() + shifted.size(),
+                                  [](double entry) { return std::isinf(entry); }),
+                      Reduction::Max))
       convergence = {convergence.iterations, HUGE_VAL, false};
     return {shifted.to(device_), convergence};
   }
@@ -125,6 +135,7 @@ class Problem::System {
     return rule.distance(u, {fmt::format("({}) - [{}]", exact.text(), fmt::join(means, ", ")), exact.name()});
   }
 
+  const Communicator ranks;
   const bool is_manufactured;
   Equation equation;
   std::optional<Solver> solver;
@@ -134,16 +145,30 @@ class Problem::System {
   Coefficient coefficient(const Quadrature& volume, const Expression& given, double least_allowed) {
     const Array field = given.constant() ? Array() : volume.sample(given);
     const Values values = given.constant() ? *given.constant() : field.to_vector<double>();
-    const auto [least, most] = std::minmax_element(values.begin(), values.end());
-    if (*least < least_allowed) fail("{} must not be negative, but falls to {:g}", given.name(), *least);
-    if (*least == *most) return *least;
+    double least = HUGE_VAL, most = -HUGE_VAL;
+    for (const double value : values) least = std::min(least, value), most = std::max(most, value);
+    least = ranks.reduced(least, Reduction::Min);
+    if (least < least_allowed) fail("{} must not be negative, but falls to {:g}", given.name(), least);
+    if (least == ranks.reduced(most, Reduction::Max)) return least;
     return View(fields_.emplace_back(field));
   }
 
   /// Of a vector on the host, in which a single component serves for all.
   std::span<double> component(const Array& vector, int c) const {
-    return {vector.data<double>() + c * space_.size() % vector.size(),
+    return {vector.data<double>() + (vector.size() > space_.size() ? c * space_.size() : 0),
             static_cast<std::size_t>(space_.size())};
+  }
+
+  /// Over the nodes of all ranks.
+  long double sum_over_nodes(const auto& term) const {
+    long double sum = 0;
+    for (std::int64_t node = space_.first_owned(); node < space_.size(); ++node) sum += term(node);
+    return total_over(ranks, sum);
+  }
+
+  void hold(const Quadrature& facets, const Expression& f) {
+    HeldValues own{facets.nodes(), facets.sample(f).to_vector<double>()};
+    held_.push_back(ranks.size() == 1 ? std::move(own) : shared(space_, own, f.components()));
   }
 
   void add_load(const Quadrature& rule, const Expression& f) {
@@ -158,7 +183,7 @@ class Problem::System {
     for (const auto& [nodes, values] : held_)
       for (int c = 0; c < equation.components; ++c) {
         const std::span<double> part = component(u, c);
-        const double* value = &values[c * nodes.size() % values.size()];
+        const double* value = values.data() + (values.size() > nodes.size() ? c * nodes.size() : 0);
         for (const std::int32_t node : nodes) part[node] = *value++;
       }
     return u;
@@ -166,17 +191,16 @@ class Problem::System {
 
   void balance_load(const Quadrature& rule) {
     shares_ = rule.load(1).to_vector<double>();
-    const auto volume = static_cast<double>(sum_of(shares_));
+    const auto volume = static_cast<double>(sum_over_nodes([&](std::int64_t node) { return shares_[node]; }));
     for (double& share : shares_) share /= volume;
     long double excesses = 0, magnitude = 0;
     for (int c = 0; c < equation.components; ++c) {
       const std::span<double> load = component(load_, c);
-      const long double excess = sum_of(load);
+      const long double excess = sum_over_nodes([&](std::int64_t node) { return load[node]; });
       excesses += std::abs(excess);
-      for (std::size_t node = 0; node < load.size(); ++node) {
-        magnitude += std::abs(load[node]);
+      magnitude += sum_over_nodes([&](std::int64_t node) { return std::abs(load[node]); });
+      for (std::size_t node = 0; node < load.size(); ++node)
         load[node] = static_cast<double>(load[node] - excess * shares_[node]);
-      }
     }
     imbalance = magnitude == 0 ? 0 : static_cast<double>(excesses / magnitude);
   }
@@ -186,7 +210,7 @@ class Problem::System {
     for (int c = 0; c < equation.components; ++c) {
       const std::span<double> part = component(u, c);
       const auto mean =
-          static_cast<double>(std::inner_product(part.begin(), part.end(), shares_.begin(), 0.0L));
+          static_cast<double>(sum_over_nodes([&](std::int64_t node) { return part[node] * shares_[node]; }));
       for (double& entry : part) entry -= mean;
     }
     return u;
@@ -202,13 +226,19 @@ class Problem::System {
 };
 
 Problem::Problem(const Space& space, Device device, const Equation& equation)
-    : system_(std::make_shared<const System>(space, device, equation)) {}
+    : system_(collectively(space.communicator(),
+                           [&] { return std::make_shared<const System>(space, device, equation); })) {}
 
 const Equation& Problem::equation() const { return system_->equation; }
 bool Problem::is_manufactured() const { return system_->is_manufactured; }
 bool Problem::has_null_space() const { return system_->solver->has_null_space(); }
 double Problem::imbalance() const { return system_->imbalance; }
-Solution Problem::solve(const SolveOptions& options) const { return system_->solve(options); }
-std::optional<Distance> Problem::error(const View& u) const { return system_->error(u); }
+Solution Problem::solve(const SolveOptions& options) const {
+  return collectively(system_->ranks, [&] { return system_->solve(options); });
+}
+std::optional<Distance> Problem::error(const View& u) const {
+  return collectively(system_->ranks, [&] { return system_->error(u); });
+}
+Timeline Problem::profile() const { return system_->solver->profile(); }
 
 }  // namespace ricci::fem

@@ -6,6 +6,7 @@
 #include <numeric>
 #include <set>
 
+#include "fem/collective.hpp"
 #include "fem/components.hpp"
 #include "fem/numbering.hpp"
 #include "fem/product_rule.hpp"
@@ -69,8 +70,10 @@ class Quadrature::Pieces {
   void for_each_batch(const Expression& f, const std::function<void(const Batch&)>& use) const {
     constexpr std::int64_t points_in_batch = 1 << 19;
     const std::int64_t most = 1 + points_in_batch / points_each();
-    for (std::int64_t first = 0; first < size(); first += most)
-      use(evaluate(f, first, std::min(most, size() - first)));
+    space.communicator().together([&] {
+      for (std::int64_t first = 0; first < size(); first += most)
+        use(evaluate(f, first, std::min(most, size() - first)));
+    });
   }
 
   const Space space;
@@ -162,6 +165,7 @@ Array Quadrature::load(const Expression& f) const {
           sums[node] += *share++;
     }
   });
+  pieces_->space.share(load);
   return load.to(pieces_->device);
 }
 
@@ -172,6 +176,7 @@ std::vector<double> Quadrature::integral(const Expression& f) const {
       sums[c] += static_cast<double>(
           std::inner_product(batch.weights.begin(), batch.weights.end(), batch.component(c), 0.0L));
   });
+  pieces_->space.communicator().all_reduce(View(sums));
   return sums;
 }
 
@@ -211,6 +216,8 @@ Distance Quadrature::distance(const View& u, const Expression& exact) const {
       }
     }
   });
+  for (const Communicator& ranks = pieces_->space.communicator(); Norms * norms : {&error, &whole})
+    *norms = {total_over(ranks, norms->square), ranks.reduced(norms->largest, Reduction::Max)};
   if (whole.largest == 0) whole = {1, 1};
   return {static_cast<double>(std::sqrt(error.square / whole.square)), error.largest / whole.largest};
 }

@@ -4,8 +4,9 @@
 #include <limits>
 
 #include "fem/byte_reader.hpp"
+#include "fem/collective.hpp"
 #include "fem/curves.hpp"
-#include "fem/draft.hpp"
+#include "fem/file_share.hpp"
 #include "fem/mesh_formats.hpp"
 
 namespace ricci::fem {
@@ -32,64 +33,89 @@ Kind kind_of(std::string_view code) {
 /// The converters from Gmsh and Exodus write a code that says nothing, and a number.
 bool is_only_numbered(std::string_view code) { return code == "MSH" || code == "EXO"; }
 
-/// A facet that is not periodic.
+/// What the file says of a facet's condition.
+struct Marking {
+  std::array<char, 4> letters{};
+  int id = 0;  ///< 0 if it has none
+
+  std::string code() const { return letters.data(); }
+  auto operator<=>(const Marking&) const = default;
+};
+
+/// Of no kind yet, unless it is periodic.
 struct Condition {
-  Facet facet;
-  std::string code;
-  int id;  ///< 0 if it has none
+  ZoneFacet zone;
+  Marking marking;
 };
 
 /// The file's own numbers are the labels where every facet has one, and each goes with one code.
-void add_labelled_zones(Mesh& mesh, const std::vector<Condition>& conditions) {
+void add_labelled_zones(Draft& draft, const std::vector<Condition>& conditions) {
+  Mesh& mesh = draft.mesh;
+  std::vector<Marking> markings(conditions.size());
+  std::ranges::transform(conditions, markings.begin(), &Condition::marking);
+  markings = distinct(draft.communicator, std::move(markings));
   std::map<int, std::string> codes;
-  const bool are_numbered = std::ranges::all_of(conditions, [&](const Condition& condition) {
-    return condition.id > 0 &&
-           codes.try_emplace(condition.id, condition.code).first->second == condition.code;
+  const bool are_numbered = std::ranges::all_of(markings, [&](const Marking& marking) {
+    return marking.id > 0 && codes.try_emplace(marking.id, marking.code()).first->second == marking.code();
   });
   std::map<std::string, std::vector<std::size_t>> unnumbered;
-  for (const auto& [facet, code, id] : conditions) {
-    const bool is_numbered = are_numbered || is_only_numbered(code);
-    if (!is_numbered) unnumbered[code].push_back(mesh.zones.size());
-    if (is_numbered && !is_only_numbered(code)) mesh.boundary_names[id] = code;
-    mesh.zones.push_back({kind_of(code), facet.element, facet.facet, is_numbered ? id : 0});
+  for (const Marking& marking : markings) {
+    if (is_only_numbered(marking.code())) continue;
+    if (are_numbered)
+      mesh.boundary_names[marking.id] = marking.code();
+    else
+      unnumbered.try_emplace(marking.code());
+  }
+  for (const auto& [zone, marking] : conditions) {
+    const auto alike = unnumbered.find(marking.code());
+    if (alike != unnumbered.end()) alike->second.push_back(mesh.zones.size());
+    mesh.zones.push_back(
+        {kind_of(marking.code()), zone.element, zone.facet, alike == unnumbered.end() ? marking.id : 0});
   }
   for (const auto& [code, zones] : unnumbered) {
-    const int label = add_boundary_name(mesh, code);
+    const int label = add_boundary_name(draft, code);
     for (const std::size_t zone : zones) mesh.zones[zone].label = label;
   }
 }
 
 class Re2Parser {
  public:
-  Re2Parser(std::string_view bytes, const std::string& name) : reader_(bytes, name), draft_{name} {}
+  Re2Parser(std::string_view bytes, const std::string& name, const Communicator& communicator)
+      : reader_(bytes, name), draft_{.name = name, .communicator = communicator} {}
 
   Mesh parse() {
     read_header();
-    read_elements();
-    const std::int64_t curves = read_count("curves");
-    mesh_.curved_edges.reserve(curves);
-    curved_.resize(count_);
-    for (auto left = curves; left > 0; --left) read_curve();
+    elements_ = reader_.pass_records("elements", count_, word_ * (1 + (mesh_.dimension << mesh_.dimension)));
+    curves_ = pass_counted("curves");
     // The first field covers the fluid alone, and the second a solid too. Later ones must only be whole.
+    for (int field = 0; fields_ ? field < *fields_ : field == 0 || !reader_.rest().empty(); ++field)
+      if (const Records records = pass_counted("boundary facets"); field <= (has_solid_ ? 1 : 0))
+        conditions_ = records;
+
+    const FileShare share(
+        draft_, {count_, [&](std::int64_t number) { return read_element(number); }, false, conditions_.count,
+                 [&](std::int64_t record) { return read_condition(record).zone; }});
+    curved_.resize(mesh_.size());
+    share.for_each_record(
+        curves_.count, [&](std::int64_t record) { return read_curved_element(record); },
+        [&](std::int64_t record) { read_curve(record, share); });
     std::vector<Condition> conditions;
-    for (int field = 0; fields_ ? field < *fields_ : field == 0 || !reader_.rest().empty(); ++field) {
-      const std::int64_t count = read_count("boundary facets");
-      if (field > (has_solid_ ? 1 : 0)) {
-        reader_.take(count * 8 * word_, "a field's boundary");
-        continue;
-      }
-      mesh_.zones.clear();
-      conditions.clear();
-      for (std::int64_t left = count; left > 0; --left) read_condition(conditions);
-    }
-    add_labelled_zones(mesh_, conditions);
+    share.for_each_record(
+        conditions_.count, [&](std::int64_t record) { return read_condition(record).zone.element; },
+        [&](std::int64_t record) {
+          Condition condition = read_condition(record);
+          const std::string code = condition.marking.code();
+          if (!share.renumber(condition.zone) || code.empty() || code == "E") return;
+          code == "P" ? mesh_.zones.push_back(condition.zone) : conditions.push_back(condition);
+        });
+    add_labelled_zones(draft_, conditions);
 
     require_upright(draft_);
     merge_vertices(draft_);
     const FacetTable facets = match_facets(draft_);
     join_periodic(draft_, facets, Hints::Advisory, [](std::size_t, int, int) { return true; });
     complete_boundary(draft_, facets);
-    return std::move(mesh_);
+    return finish(std::move(draft_));
   }
 
  private:
@@ -139,26 +165,22 @@ class Re2Parser {
     return static_cast<std::int32_t>(whole(value, what, least, most));
   }
 
-  std::int64_t read_count(std::string_view what) {
+  Records pass_counted(std::string_view what) {
     const auto count =
         read_integer(fmt::format("the count of {}", what), 0, std::numeric_limits<std::int32_t>::max());
-    reader_.require_records(what, count, 8 * word_);
-    return count;
+    return reader_.pass_records(what, count, 8 * word_);
   }
 
-  void read_elements() {
-    const int corners = 1 << mesh_.dimension;
-    reader_.require_records("elements", count_, word_ * (1 + mesh_.dimension * corners));
-    mesh_.elements.reserve(count_);
-    while (mesh_.size() < count_) {
-      Hexahedron& element = mesh_.elements.emplace_back();
-      reader_.take(word_, "an element's group");
-      for (int axis = 0; axis < mesh_.dimension; ++axis)
-        for (const int corner : std::span(tensor_corner).first(corners))
-          if (!std::isfinite(element.corners[corner][axis] = read_real("a coordinate")))
-            reader_.refuse("a corner of element {} is not finite", mesh_.size());
-      if (mesh_.dimension == 2) give_unit_depth(element);
-    }
+  Hexahedron read_element(std::int64_t number) {
+    reader_.go_to(elements_, number);
+    Hexahedron element{};
+    reader_.take(word_, "an element's group");
+    for (int axis = 0; axis < mesh_.dimension; ++axis)
+      for (const int corner : std::span(tensor_corner).first(1 << mesh_.dimension))
+        if (!std::isfinite(element.corners[corner][axis] = read_real("a coordinate")))
+          reader_.refuse("a corner of element {} is not finite", number + 1);
+    if (mesh_.dimension == 2) give_unit_depth(element);
+    return element;
   }
 
   std::array<double, 5> read_parameters() {
@@ -167,18 +189,23 @@ class Re2Parser {
     return parameters;
   }
 
-  void read_curve() {
+  std::int32_t read_curved_element(std::int64_t record) {
+    reader_.go_to(curves_, record);
+    return read_integer("a curved element", 1, count_) - 1;
+  }
+
+  void read_curve(std::int64_t record, const FileShare& share) {
     const bool is_flat = mesh_.dimension == 2;
-    const auto element = read_integer("a curved element", 1, count_) - 1;
+    const std::int32_t number = read_curved_element(record), element = share.place_of(number);
     const int side = read_integer("a curved edge or face", 1, is_flat ? 4 : 12) - 1;
     const auto p = read_parameters();
     const std::string_view kind = reader_.take(word_, "the kind of a curve").substr(0, 1);
     const auto add = [&](auto& curves, const auto& curve, std::string_view what) {
       if (const std::string fault = fault_of(curve, mesh_.elements[element]); !fault.empty())
-        reader_.refuse("{} {} of element {} {}", what, side + 1, element + 1, fault);
+        reader_.refuse("{} {} of element {} {}", what, side + 1, number + 1, fault);
       const int part = kind == "s" ? 12 + side : side;
       if (curved_[element][part])
-        reader_.refuse("{} {} of element {} is curved twice", what, side + 1, element + 1);
+        reader_.refuse("{} {} of element {} is curved twice", what, side + 1, number + 1);
       curved_[element][part] = true;
       curves.push_back(curve);
     };
@@ -194,27 +221,30 @@ class Re2Parser {
       reader_.refuse(
           "side {} of element {} has a curve of kind '{}', but only an edge's C and m, and a hexahedron's "
           "face's s, can be read",
-          side + 1, element + 1, printable(kind));
+          side + 1, number + 1, printable(kind));
   }
 
-  void read_condition(std::vector<Condition>& conditions) {
+  Condition read_condition(std::int64_t record) {
+    reader_.go_to(conditions_, record);
     const int faces = 2 * mesh_.dimension;
     const auto element = read_integer("a boundary's element", 1, count_) - 1;
     const int facet = facet_of_face[read_integer("a boundary's face", 1, faces) - 1];
     auto p = read_parameters();
     const std::string code = printable(trimmed(reader_.take(word_, "a boundary's code").substr(0, 3)));
+    Condition condition{{.element = element, .facet = facet}};
+    std::ranges::copy(code, condition.marking.letters.begin());
     if (code == "P") {
       // A float cannot number a million elements, so such a file holds an integer in its place.
       if (word_ == 4 && count_ >= 1'000'000 && p[0] < 1)
         p[0] = std::bit_cast<std::int32_t>(static_cast<float>(p[0]));
       const auto partner = whole(p[0], "the periodic partner's element", 1, count_) - 1;
       const auto face = whole(p[1], "the periodic partner's face", 1, faces) - 1;
-      mesh_.zones.push_back(
-          {Kind::Periodic, element, facet, 0, static_cast<std::int32_t>(partner), facet_of_face[face]});
-    } else if (!code.empty() && code != "E") {
-      const bool has_id = p[4] >= 1 && p[4] <= std::numeric_limits<int>::max() && p[4] == std::floor(p[4]);
-      conditions.push_back({{element, facet}, code, has_id ? static_cast<int>(p[4]) : 0});
+      condition.zone = {Kind::Periodic,     element, facet, 0, static_cast<std::int32_t>(partner),
+                        facet_of_face[face]};
+    } else if (p[4] >= 1 && p[4] <= std::numeric_limits<int>::max() && p[4] == std::floor(p[4])) {
+      condition.marking.id = static_cast<int>(p[4]);
     }
+    return condition;
   }
 
   ByteReader reader_;
@@ -222,6 +252,7 @@ class Re2Parser {
   Mesh& mesh_ = draft_.mesh;
   int word_ = 8;
   std::int64_t count_ = 0;
+  Records elements_, curves_, conditions_;
   bool has_solid_ = false;
   std::optional<std::int64_t> fields_;       ///< only version 4 says how many
   std::vector<std::bitset<12 + 6>> curved_;  ///< which edges and faces of each element are
@@ -229,6 +260,8 @@ class Re2Parser {
 
 }  // namespace
 
-Mesh parse_re2(std::string_view bytes, const std::string& name) { return Re2Parser(bytes, name).parse(); }
+Mesh parse_re2(std::string_view bytes, const std::string& name, const Communicator& communicator) {
+  return Re2Parser(bytes, name, communicator).parse();
+}
 
 }  // namespace ricci::fem

@@ -69,11 +69,10 @@ struct Stars {
 
 void refuse_repeated_vertices(const Mesh& mesh) {
   for (std::int64_t e = 0; e < mesh.size(); ++e) {
-    auto vertices = mesh.elements[e].vertices;
-    const auto end = vertices.begin() + (1 << mesh.dimension);
-    std::sort(vertices.begin(), end);
-    if (vertices[0] < 0 || std::adjacent_find(vertices.begin(), end) != end)
-      fail("element {} (counting from 0) repeats a vertex, or has a negative one", e);
+    const auto vertices = std::span(mesh.elements[e].vertices).first(1 << mesh.dimension);
+    for (const std::int64_t vertex : vertices)
+      if (vertex < 0 || std::ranges::count(vertices, vertex) > 1)
+        fail("element {} (counting from 0) repeats a vertex, or has a negative one", whole_number(mesh, e));
   }
 }
 
@@ -85,16 +84,17 @@ Topology::Topology(const Mesh& mesh, int order) : mesh_(mesh), order_(order) {
   if (std::max(points, vertices + points / 2) > std::numeric_limits<std::int32_t>::max())
     fail("{} elements of order {} have too many points: there may be 2^31 - 1", mesh.size(), order);
   refuse_repeated_vertices(mesh);
-  const std::vector<Facet> exterior = name_parts(static_cast<std::int32_t>(vertices));
-  if (const std::string fault = fault_of_hanging_nodes(mesh, exterior, std::identity()); !fault.empty())
+  name_parts(static_cast<std::int32_t>(vertices));
+  // A part cannot tell its cuts from its boundary.
+  if (mesh.part) return;
+  if (const std::string fault = fault_of_hanging_nodes(mesh, exterior_, std::identity()); !fault.empty())
     fail("counting from 0, {}", fault);
   join_periodic_facets();
 }
 
-std::vector<Facet> Topology::name_parts(std::int32_t vertices) {
+void Topology::name_parts(std::int32_t vertices) {
   parts_.resize(mesh_.elements.size());
   const Stars stars(mesh_, vertices);
-  std::vector<Facet> exterior;
   std::vector<Sighting> sightings;
   names_ = vertices;
   for (std::int32_t vertex = 0; vertex < vertices; ++vertex) {
@@ -110,10 +110,11 @@ std::vector<Facet> Topology::name_parts(std::int32_t vertices) {
       const auto other =
           std::find_if(same, sightings.end(), [&](const Sighting& next) { return *same < next; });
       if (same->facet >= 0 && other - same == 1)
-        exterior.push_back({same->element, static_cast<std::uint8_t>(same->facet)});
+        exterior_.push_back({same->element, static_cast<std::uint8_t>(same->facet)});
       if (same->facet >= 0 && other - same > 2)
-        fail("elements {}, {} and {} (counting from 0) all have one facet", same[0].element, same[1].element,
-             same[2].element);
+        fail("elements {}, {} and {} (counting from 0) all have one facet",
+             whole_number(mesh_, same[0].element), whole_number(mesh_, same[1].element),
+             whole_number(mesh_, same[2].element));
       const bool is_face = same->neighbours[0] >= 0;
       for (; same != other; ++same) {
         parts_[same->element].first[same->part] = names_;
@@ -122,13 +123,21 @@ std::vector<Facet> Topology::name_parts(std::int32_t vertices) {
       names_ += (order_ - 1) * (is_face ? order_ - 1 : 1);
     }
   }
-  return exterior;
+}
+
+void Topology::start_joining() {
+  joined_.resize(names_);
+  std::iota(joined_.begin(), joined_.end(), 0);
+}
+
+void Topology::rename(std::int32_t name, std::int32_t into) {
+  if (joined_.empty()) start_joining();
+  joined_[name] = into;
 }
 
 void Topology::join_periodic_facets() {
   if (std::ranges::count(mesh_.zones, ZoneFacet::Kind::Periodic, &ZoneFacet::kind) == 0) return;
-  joined_.resize(names_);
-  std::iota(joined_.begin(), joined_.end(), 0);
+  start_joining();
   const auto root = [&](std::int32_t name) {
     while (joined_[name] != name) name = joined_[name] = joined_[joined_[name]];
     return name;

@@ -6,8 +6,14 @@
 #include <vector>
 
 #include "fem/facet_table.hpp"
+#include "ricci/fem/part.hpp"
 
 namespace ricci::fem {
+
+/// How messages call an element: by its number in the whole mesh.
+inline std::int64_t whole_number(const Mesh& mesh, std::int64_t element) {
+  return mesh.part ? mesh.part->elements[element] : element;
+}
 
 /// A node of an element, by its place along r, s and t.
 using Place = std::array<int, 3>;
@@ -34,6 +40,10 @@ class Topology {
     const std::int32_t name = unjoined(element, place);
     return joined_.empty() ? name : joined_[name];
   }
+  /// The facets that belong to one element.
+  const std::vector<Facet>& exterior() const { return exterior_; }
+  /// For a part, which has no periodic zones. `into` is not renamed itself.
+  void rename(std::int32_t name, std::int32_t into);
 
  private:
   /// An element's vertices, edges and faces, 3 x 3 x 3: at the low end, the high end or in the middle of each
@@ -44,8 +54,8 @@ class Topology {
     std::array<std::uint8_t, 27> orientation;  ///< the corner at that vertex, plus 8 if the axes are swapped
   };
 
-  /// Returns the facets that belong to one element.
-  std::vector<Facet> name_parts(std::int32_t vertices);
+  void name_parts(std::int32_t vertices);
+  void start_joining();
   void join_periodic_facets();
   std::int32_t unjoined(std::int64_t element, const Place& place) const;
 
@@ -53,6 +63,7 @@ class Topology {
   int order_;
   std::int32_t names_ = 0;
   std::vector<Parts> parts_;
+  std::vector<Facet> exterior_;
   std::vector<std::int32_t> joined_;  ///< empty unless the mesh is periodic
 };
 

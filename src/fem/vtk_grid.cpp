@@ -2,31 +2,35 @@
 
 #include <algorithm>
 
+#include "ricci/records.hpp"
 #include "support/vtk_xml.hpp"
 
 namespace ricci::fem {
+namespace {
 
-std::vector<std::int64_t> product_in_vtk_order(int n, int depth) {
-  // Each part is at the low end of an axis (0), at its high end (1), or runs along it (x). From version 2.1
-  // of the format the upright edges go round like the corners; before it the last two were swapped.
-  constexpr std::string_view parts =
-      "000 100 110 010 001 101 111 011 x00 1x0 x10 0x0 x01 1x1 x11 0x1 00x 10x 11x 01x 0xx 1xx x0x x1x xx0 "
-      "xx1 xxx";
-  std::vector<std::int64_t> nodes;
-  for (std::size_t at = 0; at < parts.size(); at += 4) {
-    const auto first = [&](int axis) {
-      return parts[at + axis] == 'x' ? 1 : parts[at + axis] == '0' ? 0 : n - 1;
-    };
-    const auto last = [&](int axis) { return parts[at + axis] == 'x' ? n - 2 : first(axis); };
-    for (int k = first(2); k <= std::min(last(2), depth - 1); ++k)
-      for (int j = first(1); j <= last(1); ++j)
-        for (int i = first(0); i <= last(0); ++i) nodes.push_back((k * n + j) * n + i);
-  }
-  return nodes;
+using vtk::escaped;
+
+/// ParaView colours by the field that is named here.
+std::string colouring(const std::vector<PointArray>& fields) {
+  return !fields.empty() && fields[0].components == 1
+             ? fmt::format(" Scalars=\"{}\"", escaped(fields[0].name))
+             : "";
 }
 
-void write_grid(const std::filesystem::path& file, const LagrangeCells& cells, const PointArray& coordinates,
-                const std::vector<PointArray>& fields) {
+/// Up to its list of pieces.
+std::string index_of(const PointArray& coordinates, const std::vector<PointArray>& fields) {
+  const auto tag = [](const PointArray& array) {
+    return fmt::format("<PDataArray type=\"Float64\" Name=\"{}\" NumberOfComponents=\"{}\"/>\n",
+                       escaped(array.name), array.components);
+  };
+  std::string xml = fmt::format("{}<PUnstructuredGrid>\n<PPoints>\n{}</PPoints>\n<PPointData{}>\n",
+                                vtk::opening("PUnstructuredGrid"), tag(coordinates), colouring(fields));
+  for (const PointArray& field : fields) xml += tag(field);
+  return xml + "</PPointData>\n";
+}
+
+PendingFile pending_grid(const std::filesystem::path& file, const LagrangeCells& cells,
+                         const PointArray& coordinates, const std::vector<PointArray>& fields) {
   vtk::require_field_names(fields, &PointArray::name);
   const std::int64_t elements = cells.count, nodes = std::ssize(cells.order);
   vtk::Appendix appendix(elements);
@@ -49,12 +53,63 @@ void write_grid(const std::filesystem::path& file, const LagrangeCells& cells, c
   xml += appendix.add<std::uint8_t>("UInt8", "types", 1, [&](std::int64_t /*e*/, std::uint8_t* type) {
     *type = static_cast<std::uint8_t>(cells.type);
   });
-  // ParaView colours by the field that is named here.
-  const bool leads_with_scalar = !fields.empty() && fields[0].components == 1;
-  xml += fmt::format("</Cells>\n<PointData{}>\n",
-                     leads_with_scalar ? fmt::format(" Scalars=\"{}\"", vtk::escaped(fields[0].name)) : "");
+  xml += fmt::format("</Cells>\n<PointData{}>\n", colouring(fields));
   for (const PointArray& field : fields) xml += add_points(field);
-  appendix.write(file, xml + "</PointData>\n</Piece>\n</UnstructuredGrid>\n");
+  return appendix.write(file, xml + "</PointData>\n</Piece>\n</UnstructuredGrid>\n");
+}
+
+}  // namespace
+
+std::vector<std::int64_t> product_in_vtk_order(int n, int depth) {
+  // Each part is at the low end of an axis (0), at its high end (1), or runs along it (x). From version 2.1
+  // of the format the upright edges go round like the corners; before it the last two were swapped.
+  constexpr std::string_view parts =
+      "000 100 110 010 001 101 111 011 x00 1x0 x10 0x0 x01 1x1 x11 0x1 00x 10x 11x 01x 0xx 1xx x0x x1x xx0 "
+      "xx1 xxx";
+  std::vector<std::int64_t> nodes;
+  for (std::size_t at = 0; at < parts.size(); at += 4) {
+    const auto first = [&](int axis) {
+      return parts[at + axis] == 'x' ? 1 : parts[at + axis] == '0' ? 0 : n - 1;
+    };
+    const auto last = [&](int axis) { return parts[at + axis] == 'x' ? n - 2 : first(axis); };
+    for (int k = first(2); k <= std::min(last(2), depth - 1); ++k)
+      for (int j = first(1); j <= last(1); ++j)
+        for (int i = first(0); i <= last(0); ++i) nodes.push_back((k * n + j) * n + i);
+  }
+  return nodes;
+}
+
+void write_grid(const std::filesystem::path& file, const LagrangeCells& cells, const PointArray& coordinates,
+                const std::vector<PointArray>& fields) {
+  pending_grid(file, cells, coordinates, fields).publish();
+}
+
+std::filesystem::path write_grid(const Communicator& communicator, const std::filesystem::path& file,
+                                 const LagrangeCells& cells, const PointArray& coordinates,
+                                 const std::vector<PointArray>& fields) {
+  if (communicator.size() == 1 && file.extension() != ".pvtu")
+    return write_grid(file, cells, coordinates, fields), file;
+  std::filesystem::path index = std::filesystem::path(file).replace_extension(".pvtu");
+  const std::filesystem::path folder = file.stem().string() + "_pieces";
+  const auto piece_of = [&](int rank) { return folder / fmt::format("{}.vtu", rank); };
+  std::vector<PendingFile> pending;
+  // Nothing replaces an older file until all are written.
+  communicator.together([&] {
+    std::string xml = index_of(coordinates, fields);
+    if (communicator.broadcast(xml) != xml) fail("the fields to write differ from those of rank 0");
+    for (int rank = 0; const std::int64_t count : all_gather(communicator, std::vector{cells.count}))
+      if (const std::string piece = piece_of(rank++); count > 0)
+        xml += fmt::format("<Piece Source=\"{}\"/>\n", escaped(piece));
+    if (std::error_code error; create_directory(file.parent_path() / folder, error), error)
+      fail("cannot make the folder {}: {}", (file.parent_path() / folder).string(), error.message());
+    if (cells.count > 0)
+      pending.push_back(
+          pending_grid(file.parent_path() / piece_of(communicator.rank()), cells, coordinates, fields));
+    if (communicator.rank() == 0)
+      pending.push_back({index, {xml, "</PUnstructuredGrid>\n</VTKFile>\n"}, PendingFile::Access::Ordinary});
+  });
+  communicator.together([&] { std::ranges::for_each(pending, &PendingFile::publish); });
+  return index;
 }
 
 }  // namespace ricci::fem

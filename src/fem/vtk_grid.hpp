@@ -7,6 +7,8 @@
 #include <string>
 #include <vector>
 
+#include "ricci/communicator.hpp"
+
 namespace ricci::fem {
 
 enum class VtkCell : std::uint8_t { Triangle = 69, Quadrilateral, Tetrahedron, Hexahedron };
@@ -32,5 +34,10 @@ struct PointArray {
 /// The file appears whole or not at all.
 void write_grid(const std::filesystem::path& file, const LagrangeCells& cells, const PointArray& coordinates,
                 const std::vector<PointArray>& fields);
+/// Collective. With several ranks, or a name that ends in .pvtu, it writes an index of that ending, and each
+/// rank's cells to a folder beside it. Returns the name to open.
+std::filesystem::path write_grid(const Communicator& communicator, const std::filesystem::path& file,
+                                 const LagrangeCells& cells, const PointArray& coordinates,
+                                 const std::vector<PointArray>& fields);
 
 }  // namespace ricci::fem

@@ -2,6 +2,7 @@
 
 #include <numeric>
 
+#include "fem/collective.hpp"
 #include "fem/precision.hpp"
 #include "fem/vtk_grid.hpp"
 #include "ricci/fem/basis.hpp"
@@ -69,13 +70,20 @@ PointArray point_array(const std::string& name, const View& values, const Shape&
 
 void write_vtu(const std::filesystem::path& file, const View& coordinates,
                const std::vector<NamedField>& fields) {
-  const Shape shape = checked_shape(coordinates, fields);
-  std::vector<PointArray> arrays;
-  arrays.reserve(fields.size());
-  for (const auto& [name, values] : fields) arrays.push_back(point_array(name, values, shape));
-  const LagrangeCells cells{shape[0], shape[1] == 1 ? VtkCell::Quadrilateral : VtkCell::Hexahedron,
-                            product_in_vtk_order(static_cast<int>(shape[3]), static_cast<int>(shape[1]))};
-  write_grid(file, cells, point_array("coordinates", coordinates, shape), arrays);
+  write_vtu(Communicator(), file, coordinates, fields);
+}
+
+std::filesystem::path write_vtu(const Communicator& communicator, const std::filesystem::path& file,
+                                const View& coordinates, const std::vector<NamedField>& fields) {
+  return collectively(communicator, [&] {
+    const Shape shape = checked_shape(coordinates, fields);
+    std::vector<PointArray> arrays;
+    arrays.reserve(fields.size());
+    for (const auto& [name, values] : fields) arrays.push_back(point_array(name, values, shape));
+    const LagrangeCells cells{shape[0], shape[1] == 1 ? VtkCell::Quadrilateral : VtkCell::Hexahedron,
+                              product_in_vtk_order(static_cast<int>(shape[3]), static_cast<int>(shape[1]))};
+    return write_grid(communicator, file, cells, point_array("coordinates", coordinates, shape), arrays);
+  });
 }
 
 }  // namespace ricci::fem

@@ -65,7 +65,7 @@ void write_piece(const fs::path& file, const Schedule& schedule, const std::vect
     };
     xml += appendix.add<char>(vtk_type(copy.type()), variable.name(), bytes, fill, components_of(variable));
   }
-  appendix.write(file, xml + "</CellData>\n</Piece>\n</ImageData>\n");
+  appendix.write(file, xml + "</CellData>\n</Piece>\n</ImageData>\n").publish();
 }
 
 std::string index_of(const fs::path& file, const std::vector<Variable>& variables,

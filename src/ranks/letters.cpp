@@ -116,6 +116,7 @@ Communicator::Letters Communicator::deliver(Letters letters) const {
 }
 
 std::string Communicator::broadcast(std::string bytes) const {
+  if (size() == 1) return bytes;
   Post post(*group_, "a broadcast");
   bytes = post.spread(std::move(bytes));
   post.end();
@@ -123,6 +124,7 @@ std::string Communicator::broadcast(std::string bytes) const {
 }
 
 std::string Communicator::all_gather(std::string bytes) const {
+  if (size() == 1) return bytes;
   Post post(*group_, "an all-gather");
   std::string bag = post.swap({}, {}, group_->tree.children);
   add_letter(bag, {rank(), 0, std::ssize(bytes)}, bytes);

@@ -2,7 +2,6 @@
 #include "ranks/reduction.hpp"
 
 #include <bit>
-#include <cmath>
 #include <list>
 
 #include "ranks/host_task.hpp"
@@ -14,24 +13,6 @@ namespace {
 
 using ranks::Group;
 using ranks::Transfer;
-
-template <class T>
-T combined(Reduction reduction, T a, T b) {
-  if constexpr (std::is_floating_point_v<T>) {
-    if (reduction == Reduction::Sum) return a + b;
-    if (reduction == Reduction::Product) return a * b;
-    if (std::isnan(b)) return b;
-  } else if constexpr (std::is_same_v<T, bool>) {
-    if (reduction == Reduction::Sum) return a || b;
-    if (reduction == Reduction::Product) return a && b;
-  } else {
-    // Integers wrap round, as they do in kernels.
-    const std::make_unsigned_t<T> x = a, y = b;
-    if (reduction == Reduction::Sum) return static_cast<T>(x + y);
-    if (reduction == Reduction::Product) return static_cast<T>(x * y);
-  }
-  return reduction == Reduction::Min ? std::min(a, b) : std::max(a, b);
-}
 
 template <class T>
 void combine(Reduction reduction, const View& a, const View& b, const View& result) {

@@ -121,6 +121,7 @@ MixedMesh separate_regular(MixedMesh mesh) {
 }
 
 MixedMesh to_mixed(const Mesh& mesh) {
+  if (mesh.part) fail("mixed meshes and weak forms run on one rank, but this is a part of a mesh");
   const bool is_straight =
       mesh.curved_edges.empty() && mesh.curved_facets.empty() && mesh.centre_nodes.empty();
   CellGroup group{mesh.dimension == 2 ? CellShape::Quadrilateral : CellShape::Hexahedron,

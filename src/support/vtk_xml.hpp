@@ -65,12 +65,12 @@ class Appendix {
         type, escaped(name), components, std::exchange(offset_, offset_ + sizeof bytes + bytes));
   }
 
-  /// `xml` runs from the opening to the end of the data set. The file appears whole or not at all.
-  void write(const std::filesystem::path& file, std::string_view xml) const {
+  /// `xml` runs from the opening to the end of the data set.
+  [[nodiscard]] PendingFile write(const std::filesystem::path& file, std::string_view xml) const {
     PendingFile pending(file, {xml, "<AppendedData encoding=\"raw\">\n_"}, PendingFile::Access::Ordinary);
     for (const auto& writer : writers_) writer(pending);
     pending.append("\n</AppendedData>\n</VTKFile>\n");
-    pending.publish();
+    return pending;
   }
 
  private:

@@ -35,9 +35,9 @@ extern "C" int LLVMFuzzerTestOneInput(const char* data, std::size_t size) {
   const std::string_view bytes(data, size);
   Mesh mesh;
   try {
-    mesh = (bytes.starts_with('#')   ? parse_re2
-            : bytes.starts_with('$') ? parse_msh
-                                     : parse_nmsh)(bytes, "input");
+    mesh = bytes.starts_with('#')   ? parse_re2(bytes, "input")
+           : bytes.starts_with('$') ? parse_msh(bytes, "input")
+                                    : parse_nmsh(bytes, "input");
   } catch (const ricci::Error&) {
     return 0;
   }

@@ -8,6 +8,7 @@
 #include "ricci/fem/geometry.hpp"
 #include "ricci/fem/helmholtz.hpp"
 #include "ricci/fem/mesh.hpp"
+#include "ricci/fem/part.hpp"
 #include "ricci/fem/problem.hpp"
 #include "ricci/fem/solver.hpp"
 #include "ricci/fem/vtu.hpp"

@@ -85,6 +85,8 @@ struct ZoneFacet {
   std::array<int, 4> partner_corners{};
 };
 
+struct Part;
+
 struct Mesh {
   std::vector<Hexahedron> elements;
   std::vector<CurvedEdge> curved_edges;
@@ -96,13 +98,15 @@ struct Mesh {
   /// A quadrilateral is held as a hexahedron from z = 0 to 1, whose corners 4 to 7 lie above 0 to 3 and have
   /// the same vertex numbers. Only its edges and facets 0 to 3 exist.
   int dimension = 3;
+  /// Null unless this is one rank's share of a mesh: see part.hpp.
+  std::shared_ptr<const Part> part;
 
   std::int64_t size() const { return std::ssize(elements); }
   /// One more than the largest vertex number.
   std::int64_t vertex_count() const;
 };
 
-/// How many facets bear each label.
+/// How many facets bear each label, on all ranks.
 std::map<int, std::int64_t> boundary_sizes(const Mesh& mesh);
 /// The labels that a user means by a boundary's name or number. The Error for another word lists them all.
 std::vector<int> boundary_labels(const Mesh& mesh, std::string_view word);

@@ -46,7 +46,7 @@ class Operator {
   /// With the kernels on elements scheduled as by Kernel::with_recipe.
   Operator with_recipe(std::string_view recipe) const;
   /// Tunes those kernels, each within the budget: two for each kind of geometry, for apply() and for a
-  /// Solver.
+  /// Solver. Of several ranks the first tunes for all, and only it gets reports.
   std::vector<TuneReport> tune(const TuneOptions& options = {}) const;
 
   const Assembly& assembly() const { return *assembly_; }

@@ -63,6 +63,8 @@ class Problem {
   /// From a vector to the exact solution, less its mean if there is a null space, at order + 2 Gauss points
   /// along each axis. Nothing if the equation has none.
   std::optional<Distance> error(const View& u) const;
+  /// As Solver::profile().
+  Timeline profile() const;
 
  private:
   class System;

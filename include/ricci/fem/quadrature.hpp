@@ -18,7 +18,8 @@ struct Distance {
 };
 
 /// A rule on each element, or on each of some facets, which follows their curves. Expressions run on the
-/// device, and one that is not finite at a point is an Error. Sums are taken in a fixed order.
+/// device, and one that is not finite at a point is an Error. Sums are taken in a fixed order, and over all
+/// ranks: whatever takes an expression is collective.
 class Quadrature {
  public:
   /// Over all elements. `gauss_points` is as in a Form: with 0 the nodes themselves serve.

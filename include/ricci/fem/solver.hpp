@@ -5,6 +5,7 @@
 #include <memory>
 
 #include "ricci/fem/operator.hpp"
+#include "ricci/graph.hpp"
 
 namespace ricci::fem {
 
@@ -26,13 +27,17 @@ struct SolveOptions {
 class Solver {
  public:
   /// The nodes that are held have Dirichlet conditions, in every component. This takes the diagonal, with the
-  /// coefficients as they are now, and throws unless that is positive.
+  /// coefficients as they are now, and throws unless that is positive. Ranks that share a node must
+  /// agree on whether it is held.
   explicit Solver(const Operator& matrix, std::span<const std::int32_t> held_nodes = {});
 
   /// `u` gives the values of the nodes that are held, and a first guess at the others. Both vectors are on
   /// the operator's device. If constants are in the null space, b's mean is ignored and u's entries add up to
-  /// 0.
+  /// 0. At a node that ranks share, the owner's entries count.
   Convergence solve(const View& b, const View& u, const SolveOptions& options = {}) const;
+
+  /// The timeline of one more iteration after the last solve, whose result it leaves alone.
+  Timeline profile() const;
 
   /// Whether no node is held and there is no mass term.
   bool has_null_space() const;

@@ -2,7 +2,7 @@
 //
 // A *vector* has one entry for each node of the space. A *field* has one for each node of each element, as in
 // Neko: [E,n,n,n], or [E,1,n,n] in two dimensions. Both are f64, and have a leading axis if there are several
-// components.
+// components. On a part of a mesh both hold this rank's nodes, and vectors agree at those that ranks share.
 #pragma once
 
 #include <cstdint>
@@ -11,7 +11,7 @@
 #include <span>
 #include <vector>
 
-#include "ricci/fem/mesh.hpp"
+#include "ricci/fem/part.hpp"
 #include "ricci/kernel.hpp"
 
 namespace ricci::fem {
@@ -34,11 +34,19 @@ class Space {
   std::int64_t size() const;
   Shape field_shape() const;
 
+  const Communicator& communicator() const;
+  /// The number of nodes on all ranks, each counted once.
+  std::int64_t global_size() const;
+  /// The nodes before this one are other ranks' to count, as in a dot product.
+  std::int64_t first_owned() const;
+  /// Collective, and for setting up. Gives the ranks' copies of each node what they combine to.
+  void share(const View& vector, Reduction reduction = Reduction::Sum) const;
+
   /// The number of each node of each element: a field of i32 on the host.
   Array nodes() const;
-  /// f64[3,N] on the host. A periodic node has one of its places.
+  /// f64[3,N] on the host. A periodic node has one of its places. Collective.
   Array coordinates() const;
-  /// The nodes of the facets that bear any of these labels, in increasing order.
+  /// The nodes of the facets that bear any of these labels, in increasing order. Collective.
   std::vector<std::int32_t> boundary_nodes(std::span<const int> labels) const;
 
   const Numbering& numbering() const { return *numbering_; }
@@ -48,7 +56,8 @@ class Space {
   std::shared_ptr<const Numbering> numbering_;
 };
 
-/// Moves values between fields and vectors on one device. The copies of a node are combined in a fixed order.
+/// Moves values between fields and vectors on one device. The copies of a node are combined in a fixed order,
+/// with those of other ranks.
 class GatherScatter {
  public:
   enum class Combine : std::uint8_t { Add, Multiply, Min, Max };

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "ricci/view.hpp"
+#include "ricci/communicator.hpp"
 
 namespace ricci::fem {
 
@@ -20,5 +20,9 @@ struct NamedField {
 /// f64 or f32, on any device. The file appears whole or not at all.
 void write_vtu(const std::filesystem::path& file, const View& coordinates,
                const std::vector<NamedField>& fields = {});
+/// Collective. With several ranks, or for a name that ends in .pvtu, it writes NAME.pvtu, and each rank's
+/// elements to the folder NAME_pieces. Returns the file to open.
+std::filesystem::path write_vtu(const Communicator& communicator, const std::filesystem::path& file,
+                                const View& coordinates, const std::vector<NamedField>& fields = {});
 
 }  // namespace ricci::fem
