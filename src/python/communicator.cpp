@@ -1,9 +1,10 @@
 // Communicators, and errors that all ranks share.
+#include "python/communicator.hpp"
+
 #include <nanobind/operators.h>
 
 #include "python/call.hpp"
 #include "python/errors.hpp"
-#include "ricci/communicator.hpp"
 
 namespace ricci::python {
 namespace {
@@ -73,14 +74,6 @@ Communicator borrowed(const nb::any& comm) {
   return without_gil([&] { return Communicator::borrow(handle); });
 }
 
-Reduction reduction_named(std::string_view name) {
-  using enum Reduction;
-  for (const auto& [known, reduction] :
-       {std::pair{"sum", Sum}, {"product", Product}, {"min", Min}, {"max", Max}})
-    if (name == known) return reduction;
-  fail("a reduction is sum, product, min or max, not '{}'", name);
-}
-
 template <class T>
 nb::object reduced(const Communicator& communicator, nb::handle number, Reduction reduction) {
   T own{};
@@ -104,6 +97,14 @@ nb::object all_reduce(const Communicator& communicator, nb::object values, std::
 }
 
 }  // namespace
+
+Reduction reduction_named(std::string_view name) {
+  using enum Reduction;
+  for (const auto& [known, reduction] :
+       {std::pair{"sum", Sum}, {"product", Product}, {"min", Min}, {"max", Max}})
+    if (name == known) return reduction;
+  fail("a reduction is sum, product, min or max, not '{}'", name);
+}
 
 void define_communicator(nb::module_& module) {
   nb::class_<Together>(module, "Together", "What Communicator.together returns.")

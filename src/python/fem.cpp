@@ -5,6 +5,8 @@
 #include <nanobind/stl/filesystem.h>
 #include <nanobind/stl/map.h>
 
+#include <numeric>
+
 #include "python/coefficient.hpp"
 #include "python/errors.hpp"
 #include "runtime/overlap.hpp"
@@ -113,8 +115,10 @@ void define_box(nb::module_& module, const char* name, decltype(rectangle)* squa
   module.def(name, make, "cells"_a, "periodic"_a = nb::none(), help);
 }
 
-void write_fields(const std::filesystem::path& file, const nb::any& coordinates,
-                  const std::optional<nb::typed<nb::dict, nb::str, nb::any>>& fields) {
+using Fields = std::optional<nb::typed<nb::dict, nb::str, nb::any>>;
+
+/// Calls `write` with their views, without the GIL.
+auto with_fields(const nb::any& coordinates, const Fields& fields, const auto& write) {
   // Each has a call of its own, as they may lie on different devices.
   std::list<Call> calls;
   const auto borrow = [&](nb::handle array, const std::string& name) {
@@ -129,7 +133,26 @@ void write_fields(const std::filesystem::path& file, const nb::any& coordinates,
       const std::string name = nb::str(key).c_str();
       named.push_back({name, borrow(values, name)});
     }
-  without_gil([&] { write_vtu(file, points, named); });
+  return without_gil([&] { return write(points, named); });
+}
+
+void define_output(nb::module_& module) {
+  module.def(
+      "write_vtu",
+      [](const std::filesystem::path& file, const nb::any& coordinates, const Fields& fields) {
+        with_fields(coordinates, fields, [&](const auto&... views) { write_vtu(file, views...); });
+      },
+      "file"_a, "coordinates"_a, "fields"_a = nb::none(),
+      "Writes Lagrange cells for ParaView. A field is [E,m,n,n], or [C,E,m,n,n] with C components.");
+  module.def(
+      "write_vtu",
+      [](const Communicator& communicator, const std::filesystem::path& file, const nb::any& coordinates,
+         const Fields& fields) {
+        return with_fields(coordinates, fields,
+                           [&](const auto&... views) { return write_vtu(communicator, file, views...); });
+      },
+      "communicator"_a, "file"_a, "coordinates"_a, "fields"_a = nb::none(),
+      "Collective. Several ranks write a .pvtu and its pieces. Returns the file to open.");
 }
 
 void define_meshes(nb::module_& module) {
@@ -146,6 +169,15 @@ void define_meshes(nb::module_& module) {
             return numpy_copy(View(vertices, {self.size(), corners}));
           },
           "int64[E,8], or [E,4] in two dimensions: equal where elements share a corner.")
+      .def_prop_ro(
+          "element_numbers",
+          [](const Mesh& self) {
+            if (self.part) return numpy_copy(View(self.part->elements));
+            std::vector<std::int64_t> numbers(self.size());
+            std::iota(numbers.begin(), numbers.end(), 0);
+            return numpy_copy(View(numbers));
+          },
+          "int64[E]: where each element lies in the whole mesh, of which this may be a rank's part.")
       .def_ro("boundary_names", &Mesh::boundary_names, "Of the labels that have a name.")
       .def_prop_ro(
           "boundary_facets",
@@ -177,7 +209,7 @@ void define_meshes(nb::module_& module) {
       },
       "cells"_a, "epsilon"_a = 0.3, "The squeezed box of the CEED benchmarks.");
   module.def("demo_mesh", demo_mesh, "A channel round a cylinder, with elements of every class.");
-  const auto reader = [](decltype(read_mesh)* read) {
+  const auto reader = [](decltype(read_nmsh)* read) {
     return [=](const std::filesystem::path& file) {
       require_readable(file);
       return without_gil([&] { return read(file); });
@@ -185,8 +217,18 @@ void define_meshes(nb::module_& module) {
   };
   module.def("read_mesh", reader(read_mesh), "file"_a, "Reads a .re2, .msh or .nmsh file, by its extension.");
   module.def("read_nmsh", reader(read_nmsh), "file"_a, "Reads a Neko mesh, whatever its name.");
-  module.def("write_vtu", write_fields, "file"_a, "coordinates"_a, "fields"_a = nb::none(),
-             "Writes Lagrange cells for ParaView. A field is [E,m,n,n], or [C,E,m,n,n] with C components.");
+  module.def(
+      "read_mesh",
+      [](const std::filesystem::path& file, const Communicator& communicator) {
+        return without_gil([&] { return read_mesh(file, communicator); });
+      },
+      "file"_a, "communicator"_a, "Collective. This rank's part of it.");
+  module.def(
+      "part_of",
+      [](const Mesh& whole, const Communicator& communicator) {
+        return without_gil([&] { return part_of(whole, communicator); });
+      },
+      "whole"_a, "communicator"_a, "Collective. This rank's part of a mesh that every rank has.");
   module.def(
       "replicate",
       [](const Mesh& mesh, std::int64_t copies) {
@@ -269,6 +311,7 @@ void define_geometry(nb::module_& module) {
 void define_fem(nb::module_& module) {
   define_basis(module);
   define_meshes(module);
+  define_output(module);
   define_geometry(module);
   nb::class_<Operator>(module, "Helmholtz",
                        "w = D^T h1 G D u + h2 B u, element by element, with no assembly.")

@@ -3,6 +3,7 @@
 
 #include "fem/components.hpp"
 #include "python/coefficient.hpp"
+#include "python/communicator.hpp"
 #include "python/progress.hpp"
 #include "python/turns.hpp"
 #include "ricci/fem/problem.hpp"
@@ -67,6 +68,21 @@ void define_space(nb::module_& module) {
       .def_prop_ro("mesh", &Space::mesh)
       .def_prop_ro("order", &Space::order)
       .def_prop_ro("field_shape", [](const Space& self) { return tuple_of(self.field_shape()); })
+      .def_prop_ro("communicator", [](const Space& self) { return self.communicator(); })
+      .def_prop_ro("global_size", &Space::global_size, "The number of nodes on all ranks, each counted once.")
+      .def_prop_ro("first_owned", &Space::first_owned,
+                   "The nodes before this one are other ranks' to count, as in a dot product.")
+      .def(
+          "share",
+          [](const Space& self, const nb::any& vector, std::string_view name) {
+            const Reduction reduction = reduction_named(name);
+            Call call;
+            const View view = call.borrow(vector, "vector", Call::Use::Write);
+            call.when_complete([&] { self.share(view, reduction); });
+            return vector;
+          },
+          "vector"_a, "reduction"_a = "sum",
+          "Gives the ranks' copies of each node their sum, product, min or max, in place.")
       .def(
           "nodes", [](const Space& self) { return delivered(without_gil([&] { return self.nodes(); })); },
           "The number of each node of each element: a field of int32.")

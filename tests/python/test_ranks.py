@@ -1,13 +1,15 @@
 """Every rank runs every test, on any number of ranks."""
 
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pytest
 from libraries import NAMES, library
-from numpy.testing import assert_array_equal
+from numpy.testing import assert_allclose, assert_array_equal
 
 import ricci
+from ricci import fem
 
 WORLD = ricci.Communicator.world()
 RANK, SIZE = WORLD.rank, WORLD.size
@@ -136,3 +138,60 @@ def test_other_libraries_arrays_take_part(name: str) -> None:
     if not device.is_host:
         with pytest.raises(ricci.Error, match="but the plan is for"):
             ricci.Transpose(WORLD, whole.shape, 0, 1)(row)
+
+
+@pytest.mark.parametrize("cells", [(4, 3), (2, 1)], ids=["many", "fewer elements than ranks"])
+def test_a_solve_agrees_with_one_rank(cells: tuple[int, int]) -> None:
+    def solve(mesh: fem.Mesh) -> tuple[fem.Space, Any, Any]:
+        space = fem.Space(mesh, 3)
+        problem = fem.Problem(space, h2=1, source="exp(x) * y", dirichlet={"": "x * y"})
+        u, convergence = problem.solve(tolerance=1e-14)
+        assert convergence.converged
+        return space, u, fem.GatherScatter(space).distribute(u)
+
+    mesh = fem.distorted_box(cells)
+    whole, expected, expected_field = solve(mesh)
+    space, u, field = solve(fem.part_of(mesh, WORLD))
+    assert space.global_size == len(whole) and space.communicator.size == SIZE
+    assert WORLD.all_reduce(len(space.mesh)) == len(mesh)
+    assert_allclose(field, expected_field[space.mesh.element_numbers], rtol=0, atol=1e-12)
+    owned = u[space.first_owned :]
+    assert_allclose(WORLD.all_reduce(owned @ owned), expected @ expected, rtol=1e-12)
+    copies = space.share(np.ones(len(space)))
+    assert_allclose(WORLD.all_reduce(np.sum(1 / copies)), len(whole), rtol=1e-14)
+
+
+@pytest.fixture
+def folder(tmp_path: Path) -> Path:
+    """Rank 0's."""
+    letters = np.zeros(4096, np.int32)
+    if RANK == 0:
+        letters[: len(str(tmp_path))] = list(map(ord, str(tmp_path)))
+    return Path("".join(map(chr, WORLD.all_reduce(letters))).rstrip("\0"))
+
+
+def test_parts_are_written(folder: Path) -> None:
+    nodes = fem.node_coordinates(fem.part_of(fem.box((3, 2)), WORLD), 2)
+    file = fem.write_vtu(WORLD, folder / "a.pvtu", nodes, {"x": nodes[0]})
+    reader = pytest.importorskip("vtkmodules.vtkIOXML").vtkXMLPUnstructuredGridReader(file_name=str(file))
+    reader.Update()
+    grid = reader.GetOutput()
+    assert grid.GetNumberOfCells() == 6 and grid.GetPointData().GetArray("x").GetRange() == (0, 1)
+
+
+def test_parts_are_read(folder: Path) -> None:
+    file = folder / "squares.msh"
+    with WORLD.together():
+        if RANK == 0:
+            nodes = "".join(f"{k + 1} {k // 2} {k % 2} 0\n" for k in range(10))
+            squares = "".join(f"{k} 3 2 1 1 {k} {k + 2} {k + 3} {k + 1}\n" for k in range(1, 8, 2))
+            file.write_text(
+                f"$MeshFormat\n2.2 0 8\n$EndMeshFormat\n$Nodes\n10\n{nodes}$EndNodes\n"
+                f"$Elements\n4\n{squares}$EndElements\n"
+            )
+    part = fem.read_mesh(file, WORLD)
+    assert WORLD.all_reduce(len(part)) == 4
+    whole = fem.node_coordinates(fem.read_mesh(file), 1)
+    assert_array_equal(fem.node_coordinates(part, 1), whole[:, part.element_numbers])
+    with pytest.raises(ricci.Error, match=r"absent\.nmsh"):
+        fem.read_mesh(folder / "absent.nmsh", WORLD)

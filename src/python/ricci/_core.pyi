@@ -5,6 +5,7 @@ The compiled part of Ricci. Import its names from `ricci` and `ricci.fem`.
 
 import enum
 import os
+import pathlib
 from collections.abc import Callable, Sequence
 from typing import Any, overload
 
@@ -561,6 +562,12 @@ class Mesh:
         """
 
     @property
+    def element_numbers(self) -> Any:
+        """
+        int64[E]: where each element lies in the whole mesh, of which this may be a rank's part.
+        """
+
+    @property
     def boundary_names(self) -> dict[int, str]:
         """Of the labels that have a name."""
 
@@ -588,16 +595,19 @@ def kershaw(cells: Sequence[int], epsilon: float = 0.3) -> Mesh:
 def demo_mesh() -> Mesh:
     """A channel round a cylinder, with elements of every class."""
 
+@overload
 def read_mesh(file: str | os.PathLike[str]) -> Mesh:
     """Reads a .re2, .msh or .nmsh file, by its extension."""
+
+@overload
+def read_mesh(file: str | os.PathLike[str], communicator: Communicator) -> Mesh:
+    """Collective. This rank's part of it."""
 
 def read_nmsh(file: str | os.PathLike[str]) -> Mesh:
     """Reads a Neko mesh, whatever its name."""
 
-def write_vtu(file: str | os.PathLike[str], coordinates: Any, fields: dict[str, Any] | None = None) -> None:
-    """
-    Writes Lagrange cells for ParaView. A field is [E,m,n,n], or [C,E,m,n,n] with C components.
-    """
+def part_of(whole: Mesh, communicator: Communicator) -> Mesh:
+    """Collective. This rank's part of a mesh that every rank has."""
 
 def replicate(mesh: Mesh, copies: int) -> Mesh:
     """Unconnected copies in the same place."""
@@ -605,6 +615,23 @@ def replicate(mesh: Mesh, copies: int) -> Mesh:
 def node_coordinates(mesh: Mesh, order: int) -> Any:
     """
     Where the Gauss-Lobatto nodes lie: float64[3,E,n,n,n], or [3,E,1,n,n] in two dimensions.
+    """
+
+@overload
+def write_vtu(file: str | os.PathLike[str], coordinates: Any, fields: dict[str, Any] | None = None) -> None:
+    """
+    Writes Lagrange cells for ParaView. A field is [E,m,n,n], or [C,E,m,n,n] with C components.
+    """
+
+@overload
+def write_vtu(
+    communicator: Communicator,
+    file: str | os.PathLike[str],
+    coordinates: Any,
+    fields: dict[str, Any] | None = None,
+) -> pathlib.Path:
+    """
+    Collective. Several ranks write a .pvtu and its pieces. Returns the file to open.
     """
 
 class ElementClass:
@@ -674,6 +701,23 @@ class Space:
     def order(self) -> int: ...
     @property
     def field_shape(self) -> tuple[int, ...]: ...
+    @property
+    def communicator(self) -> Communicator: ...
+    @property
+    def global_size(self) -> int:
+        """The number of nodes on all ranks, each counted once."""
+
+    @property
+    def first_owned(self) -> int:
+        """
+        The nodes before this one are other ranks' to count, as in a dot product.
+        """
+
+    def share(self, vector: Any, reduction: str = "sum") -> Any:
+        """
+        Gives the ranks' copies of each node their sum, product, min or max, in place.
+        """
+
     def nodes(self) -> Any:
         """The number of each node of each element: a field of int32."""
 
