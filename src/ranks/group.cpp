@@ -42,7 +42,6 @@ Group::Group(Transport* its_transport)
 i64 Group::begin(const Purpose& purpose) {
   const std::uint64_t before = calls_ > 0 ? call_numbered(calls_ - 1).digest : 0;
   call_numbered(calls_) = {purpose.text, before * 0x9e3779b97f4a7c15 + purpose.hash};
-  last_verdict_.reset();
   return open_calls_.emplace_back(calls_++);
 }
 
@@ -163,21 +162,19 @@ std::string Group::settle(const std::optional<std::string>& failure) {
   await([&] { return trouble_.verdict.has_value(); });
   for (const int child : tree.children) send(child, {.kind = Note::Kind::Verdict, .text = *trouble_.verdict});
 
-  last_verdict_ = std::exchange(trouble_, {}).verdict;
+  std::string verdict = *std::exchange(trouble_, {}).verdict;
   ++epoch_;
   calls_ = 0;
   open_calls_.clear();
   code_.forget();
-  return *last_verdict_;
+  return verdict;
 }
 
 void Group::fail_all(const std::string& failure) {
-  // A verdict that passes through an outer `together` needs no second one.
-  throw Error(size == 1 || failure == last_verdict_ ? failure : settle(failure));
+  throw Error(size == 1 ? failure : settle(failure));
 }
 
 void Group::begin_together() {
-  last_verdict_.reset();
   if (outer_suppliers_.empty()) shares_code_ = true;
   outer_suppliers_.push_back(runtime::supplier());
   if (size > 1) runtime::supplier() = this;

@@ -110,7 +110,6 @@ class Group final : runtime::Supplier {
   std::vector<Call> history_;
   std::vector<i64> open_calls_;
   Trouble trouble_;
-  std::optional<std::string> last_verdict_;
   std::vector<runtime::Supplier*> outer_suppliers_;
   bool shares_code_ = true, has_ended_ = false;
 };

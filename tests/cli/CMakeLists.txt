@@ -1,2 +1,6 @@
 ricci_test(cli Ricci::runtime nlohmann_json::nlohmann_json)
 add_dependencies(test_cli ricci)
+if(TARGET ricci_mpi)
+  set_source_files_properties(ranks_test.cpp PROPERTIES COMPILE_DEFINITIONS RICCI_MPIEXEC="${MPIEXEC_EXECUTABLE}")
+  set_property(TEST cli APPEND PROPERTY ENVIRONMENT ${mpi_settings})
+endif()

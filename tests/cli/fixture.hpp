@@ -27,8 +27,9 @@ class CommandTest : public testing::Test {
   }
   ~CommandTest() override { fs::current_path(original_); }
 
-  Outcome ricci(Words words) {
+  Outcome ricci(Words words, const Words& launcher = {}) {
     words.insert(words.begin(), program_);
+    words.insert(words.begin(), launcher.begin(), launcher.end());
     const std::string log = "log" + std::to_string(runs_++);
     const int status = runtime::run_program(words, log + ".out", log + ".err");
     return {status, runtime::read_file(log + ".out"), runtime::read_file(log + ".err")};

@@ -2,6 +2,11 @@
 ricci_test(ranks Ricci::ricci GTest::gmock)
 target_sources(test_ranks PRIVATE ${PROJECT_SOURCE_DIR}/tests/allocations.cpp)
 target_compile_definitions(test_ranks PRIVATE RICCI_REAL_MESHES="${PROJECT_SOURCE_DIR}/../shared/meshes")
+
+add_executable(bench_scaling EXCLUDE_FROM_ALL ${PROJECT_SOURCE_DIR}/benchmarks/scaling.cpp)
+ricci_own_code(bench_scaling)
+target_link_libraries(bench_scaling PRIVATE Ricci::ricci nlohmann_json::nlohmann_json)
+
 if(NOT TARGET ricci_mpi)
   return()
 endif()

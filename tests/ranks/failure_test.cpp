@@ -34,6 +34,11 @@ TEST_F(Failure, OfAllAlikeNamesNoRank) {
             "the same");
 }
 
+TEST_F(Failure, ThatOnlySomeRanksCatchIsStillThatOfAll) {
+  const auto inner = [] { world().together([] { throw Error("deep"); }); };
+  EXPECT_REFUSED(world().together([&] { is_last() ? inner() : void(error_of(inner)); }), "deep");
+}
+
 TEST_F(Failure, NeverSpoilsTheCallsBeforeIt) {
   for (int round = 0; round < 20; ++round) {
     if (is_last()) usleep(round % 2 * 2000);
