@@ -17,13 +17,18 @@ class LazyHalo {
   LazyHalo(const Communicator& communicator, const Shape& axes, std::vector<Halo::Ghost> ghosts);
 
   /// [...,G], in the order in which the ghosts were listed.
-  Lazy ghosts_of(const Lazy& array) const;
-  /// [...,N+G]: the array with those axes as one, and then its ghosts.
-  Lazy extended(const Lazy& array) const;
+  Lazy ghosts_of(const Lazy& array) const { return fetched(array, false); }
+  /// [...,N+G]: the array with those axes as one, and then its ghosts. A computed array is written there at
+  /// once, and an argument is copied.
+  Lazy extended(const Lazy& array) const { return fetched(array, true); }
 
  private:
+  class Plans;
   class Fetch;
-  std::shared_ptr<Fetch> fetch_;
+
+  Lazy fetched(const Lazy& array, bool extends) const;
+
+  std::shared_ptr<Plans> plans_;
 };
 
 }  // namespace ricci

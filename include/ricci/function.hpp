@@ -56,7 +56,8 @@ class Function {
     std::shared_ptr<const void> owner;  ///< of the arguments' names, and of the arrays that were captured
   };
   Call trace(Inputs inputs) const;
-  /// The same for a function that collectives cut into several. The arrays between them have null pointers.
+  /// The same for a function that collectives cut into several. The arrays between them hold what
+  /// the last call left.
   std::vector<Call> kernels(Inputs inputs) const;
 
  private:

@@ -11,51 +11,13 @@ namespace ricci::lazy {
 Program::Program(const std::vector<Lazy>& inputs, const std::vector<Lazy>& results, const Nodes& steps,
                  Source::Numbers numbers)
     : result_count_(results.size()) {
-  add_stages(inputs,
-             steps.empty() ? std::vector{Stage{.reads = inputs, .writes = results}} : cut(results, steps),
-             numbers);
-  if (has_steps()) share_constants();
-}
-
-void Program::add_stages(const std::vector<Lazy>& inputs, const std::vector<Stage>& stages,
-                         Source::Numbers numbers) {
-  std::unordered_map<const Node*, Place> places;
-  for (const Lazy& input : inputs)
-    places.emplace(input.node().get(), Place{Place::Kind::Input, places.size()});
-  std::unordered_map<const Node*, const Stage*> last_uses;
-  const Stage* last_kernel = nullptr;
-  for (const Stage& stage : stages) {
-    for (const auto* arrays : {&stage.reads, &stage.writes})
-      for (const Lazy& array : *arrays) last_uses[array.node().get()] = &stage;
-    if (stage.kind == Stage::Kind::Kernel) last_kernel = &stage;
-  }
-  std::vector<const Stage*> busy_until;
-  const auto temporary_for = [&](const Lazy& array, const Stage& stage) {
-    std::size_t position = 0;
-    while (position < temporaries_.size() &&
-           (busy_until[position] >= &stage || temporaries_[position].type() != array.type() ||
-            temporaries_[position].shape() != array.shape()))
-      ++position;
-    if (position == temporaries_.size()) temporaries_.emplace_back(nullptr, array.type(), array.shape());
-    busy_until.resize(temporaries_.size());
-    busy_until[position] = last_uses.at(array.node().get());
-    return Place{Place::Kind::Temporary, position};
-  };
-  const auto place_of = [&](const Lazy& array) {
-    if (const auto known = places.find(array.node().get()); known != places.end()) return known->second;
-    if (array.node()->kind != Node::Kind::Borrowed) refuse_foreign_input();
-    borrowed_.push_back(array.node());
-    return Place{Place::Kind::Borrowed, borrowed_.size() - 1};
-  };
-
-  for (const Stage& stage : stages) {
-    Action& action = actions_.emplace_back(Action{stage.kind});
-    for (const Lazy& array : stage.reads) action.reads.push_back(place_of(array));
-    if (&stage != last_kernel)
-      for (const Lazy& array : stage.writes) {
-        if (stage.kind != Stage::Kind::Finish) places[array.node().get()] = temporary_for(array, stage);
-        action.writes.push_back(place_of(array));
-      }
+  const std::vector<Stage> stages =
+      steps.empty() ? std::vector{Stage{.reads = inputs, .writes = results}} : cut(results, steps);
+  Places places = places_for(inputs, stages);
+  borrowed_ = std::move(places.borrowed);
+  temporaries_ = std::move(places.temporaries);
+  for (std::size_t number = 0; const Stage& stage : stages) {
+    Action& action = actions_.emplace_back(Action{stage.kind, std::move(places.of_stages[number++])});
     if (stage.kind != Stage::Kind::Kernel) {
       action.step = stage.writes[0].node()->step;
       continue;
@@ -65,6 +27,7 @@ void Program::add_stages(const std::vector<Lazy>& inputs, const std::vector<Stag
     std::ranges::copy_if(action.source->captured_leaves, std::back_inserter(borrowed_),
                          [](const auto& leaf) { return leaf->kind == Node::Kind::Borrowed; });
   }
+  if (has_steps()) share_constants();
 }
 
 /// Each kernel has bound a copy of its own, which would take memory and crowd the cache.
@@ -97,6 +60,15 @@ Device Program::device_for(Inputs inputs, Views outputs) const {
   return placed != outputs.end() ? placed->device() : Device::host();
 }
 
+Program::Views Program::temporaries_on(Device device) const {
+  auto& [arrays, views] = workspaces_[&device.backend()];
+  while (views.size() < temporaries_.size()) {
+    const auto& [type, shape, whole] = temporaries_[views.size()];
+    views.push_back(whole ? front_of(views[*whole], shape) : arrays.emplace_back(device, type, shape));
+  }
+  return views;
+}
+
 Argument Program::argument_at(Place place, Inputs inputs, Views temporaries) const {
   if (place.kind == Place::Kind::Input) return inputs[place.position].argument;
   return {"", place.kind == Place::Kind::Borrowed ? borrowed_[place.position]->view
@@ -106,13 +78,13 @@ Argument Program::argument_at(Place place, Inputs inputs, Views temporaries) con
 void Program::add_arguments(auto& list, const Action& action, Inputs inputs, Views temporaries,
                             Views outputs) const {
   const Source& source = *action.source;
-  list.reserve(action.reads.size() + source.captured.size() + source.result_names.size());
-  for (std::size_t position = 0; const Place place : action.reads)
+  list.reserve(action.places.reads.size() + source.captured.size() + source.result_names.size());
+  for (std::size_t position = 0; const Place place : action.places.reads)
     list.emplace_back(argument_at(place, inputs, temporaries)).name = source.input_names[position++];
   list.insert(list.end(), source.captured.begin(), source.captured.end());
-  for (std::size_t position = 0; const Place place : action.writes)
+  for (std::size_t position = 0; const Place place : action.places.writes)
     list.emplace_back(source.result_names[position++], temporaries[place.position]);
-  if (!action.writes.empty()) return;
+  if (!action.places.writes.empty()) return;
   for (std::size_t position = 0; const View& output : outputs)
     list.emplace_back(source.result_names[position++], output);
 }
@@ -134,18 +106,14 @@ Arrays Program::run(Inputs inputs, Views outputs, const std::optional<Stream>& g
   if (!has_steps()) return call(actions_[0], inputs, {}, outputs, given);
   const Stream stream = given ? *given : device_for(inputs, outputs).stream();
   const std::lock_guard lock(mutex_);
-  auto& [arrays, views] = workspaces_[&stream.device().backend()];
-  while (arrays.size() < temporaries_.size()) {
-    const View& form = temporaries_[arrays.size()];
-    views.push_back(arrays.emplace_back(stream.device(), form.type(), form.shape()));
-  }
+  const Views views = temporaries_on(stream.device());
   Arrays results;
   for (const Action& action : actions_) {
     if (action.kind == Stage::Kind::Start)
-      action.step->start(std::get<View>(argument_at(action.reads[0], inputs, views).value),
-                         views[action.writes[0].position], stream);
+      action.step->start(std::get<View>(argument_at(action.places.reads[0], inputs, views).value),
+                         views[action.places.writes[0].position], stream);
     else if (action.kind == Stage::Kind::Finish)
-      action.step->finish(views[action.writes[0].position], stream);
+      action.step->finish(views[action.places.writes[0].position], stream);
     else
       results = call(action, inputs, views, outputs, stream);
   }
@@ -153,12 +121,14 @@ Arrays Program::run(Inputs inputs, Views outputs, const std::optional<Stream>& g
 }
 
 std::vector<Function::Call> Program::calls(Inputs inputs) const {
+  const std::lock_guard lock(mutex_);
+  const Views temporaries = has_steps() ? temporaries_on(device_for(inputs, {})) : Views();
   std::vector<Function::Call> all;
   for (const Action& action : actions_) {
     if (!action.source) continue;
     Function::Call& call =
         all.emplace_back(Function::Call{action.source->text, action.kernel, {}, action.source->result_names});
-    add_arguments(call.arguments, action, inputs, temporaries_, {});
+    add_arguments(call.arguments, action, inputs, temporaries, {});
   }
   return all;
 }

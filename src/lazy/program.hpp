@@ -4,7 +4,7 @@
 #include <map>
 #include <mutex>
 
-#include "lazy/cuts.hpp"
+#include "lazy/places.hpp"
 #include "lazy/source.hpp"
 #include "ricci/function.hpp"
 
@@ -19,7 +19,7 @@ class Program {
 
   /// Without outputs it makes them.
   Arrays run(Inputs inputs, std::span<const View> outputs, const std::optional<Stream>& stream) const;
-  /// They have no owner, and the arrays between them have null pointers.
+  /// They have no owner.
   std::vector<Function::Call> calls(Inputs inputs) const;
 
   bool has_steps() const { return actions_.size() > 1; }
@@ -28,24 +28,19 @@ class Program {
   const Nodes& borrowed() const { return borrowed_; }
 
  private:
-  struct Place {
-    enum class Kind { Input, Borrowed, Temporary };
-    Kind kind;
-    std::size_t position;
-  };
   struct Action {
     Stage::Kind kind = Stage::Kind::Kernel;
-    std::vector<Place> reads;
-    std::vector<Place> writes;  ///< none for the kernel that writes the results
+    Places::Operands places;
     std::unique_ptr<const Source> source;
     Kernel kernel;
     std::shared_ptr<Step> step;
   };
   using Views = std::span<const View>;
 
-  void add_stages(const std::vector<Lazy>& inputs, const std::vector<Stage>& stages, Source::Numbers numbers);
   void share_constants();
   Device device_for(Inputs inputs, Views outputs) const;
+  /// Under the lock.
+  Views temporaries_on(Device device) const;
   Argument argument_at(Place place, Inputs inputs, Views temporaries) const;
   void add_arguments(auto& list, const Action& action, Inputs inputs, Views temporaries, Views outputs) const;
   Arrays call(const Action& action, Inputs inputs, Views temporaries, Views outputs,
@@ -54,7 +49,7 @@ class Program {
   std::size_t result_count_;
   std::vector<Action> actions_;
   Nodes borrowed_;
-  std::vector<View> temporaries_;  ///< with null pointers
+  std::vector<Places::Temporary> temporaries_;
 
   struct Workspace {
     std::vector<Array> arrays;

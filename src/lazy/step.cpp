@@ -12,13 +12,19 @@ thread_local StepLog* current_log = nullptr;
 
 }  // namespace
 
+View front_of(const View& array, const Shape& shape) {
+  Shape strides = View(nullptr, array.type(), shape).strides();
+  for (int axis = 0; axis + 1 < array.rank(); ++axis) strides[axis] = array.strides()[axis];
+  return View(array.data(), array.type(), shape, strides).on(array.device());
+}
+
 Lazy after_step(std::shared_ptr<Step> step, const Lazy& operand, const Shape& shape) {
   static std::atomic<std::int64_t> made = 0;
-  // A number is no array until it has a type of its own.
+  // What has no axes may be a number, of which a kernel must first make an array.
   Lazy result = make({.kind = Node::Kind::Step,
                       .type = operand.type(),
                       .shape = shape,
-                      .operands = {operand.astype(operand.type()).node()},
+                      .operands = {(operand.rank() == 0 ? operand.reshape({}) : operand).node()},
                       .step = std::move(step),
                       .serial = made++});
   if (current_log != nullptr) current_log->steps.push_back(result.node());

@@ -14,7 +14,12 @@ class Step {
   virtual void start(const View& operand, const View& result, const Stream& stream) = 0;
   /// Kernels that do not read the result may have been enqueued since the start.
   virtual void finish(const View& /*result*/, const Stream& /*stream*/) {}
+  /// Whether the result begins with the operand, which may then be computed there.
+  virtual bool extends() const { return false; }
 };
+
+/// The beginning of a packed array's last axis, as the last axes of this shape.
+View front_of(const View& array, const Shape& shape);
 
 /// The step's result, which has the operand's type.
 Lazy after_step(std::shared_ptr<Step> step, const Lazy& operand, const Shape& shape);

@@ -78,6 +78,11 @@ TEST_P(Traces, AHaloTakesAnyTypeFieldsAndLayout) {
   View(entries, {2, 2, 3}).copy_to(array);
   EXPECT_THAT(evaluate(halo.ghosts_of(array)).to_vector<int>(),
               ElementsAre(100 * next + 5, entries[1], 100 * next + 11, entries[7]));
+  const Lazy doubled = 2 * Lazy(array);
+  const Lazy sums = halo.extended(array) + halo.extended(doubled) + halo.extended(doubled);
+  EXPECT_EQ(
+      evaluate(sums).to_vector<int>(),
+      evaluate(5 * concatenate({Lazy(array).reshape({2, 6}), halo.ghosts_of(array)}, 1)).to_vector<int>());
   EXPECT_REFUSED(halo.ghosts_of(arange(6)), "must end in the axes [2,3]");
 }
 
