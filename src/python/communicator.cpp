@@ -5,6 +5,7 @@
 
 #include "python/call.hpp"
 #include "python/errors.hpp"
+#include "ricci/collectives.hpp"
 
 namespace ricci::python {
 namespace {
@@ -83,6 +84,8 @@ nb::object reduced(const Communicator& communicator, nb::handle number, Reductio
 
 nb::object all_reduce(const Communicator& communicator, nb::object values, std::string_view name) {
   const Reduction reduction = reduction_named(name);
+  if (const nb::object lazy = nb::module_::import_("ricci._lazy").attr("Lazy"); nb::isinstance(values, lazy))
+    return lazy(ricci::all_reduce(communicator, nb::cast<Lazy>(values.attr("node")), reduction));
   if (Library::of(values).protocol == Library::Protocol::Scalar) {
     const nb::object number = nb::module_::import_("ricci._libraries").attr("plain_number")(values, "values");
     return nb::isinstance<nb::int_>(number) ? reduced<std::int64_t>(communicator, number, reduction)
@@ -140,7 +143,7 @@ void define_communicator(nb::module_& module) {
             return nb::borrow<nb::any>(all_reduce(self, values, reduction));
           },
           "values"_a, "reduction"_a = "sum",
-          "Returns the sum, product, min or max over the ranks: of a number, or of an array in place.")
+          "Returns the sum, product, min or max over the ranks. An array that is not lazy gets it in place.")
       .def(nb::self == nb::self, nb::sig("def __eq__(self, other: object, /) -> bool"))
       .def("__hash__", [](const Communicator& self) { return std::hash<void*>()(&self.group()); })
       .def("__repr__", [](const Communicator& self) {

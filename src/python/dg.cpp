@@ -3,6 +3,7 @@
 
 #include <nanobind/stl/array.h>
 #include <nanobind/stl/function.h>
+#include <nanobind/stl/tuple.h>
 
 #include "python/errors.hpp"
 #include "python/interpreter.hpp"
@@ -13,15 +14,20 @@ namespace {
 
 using namespace fem;
 
-std::pair<nb::any, nb::any> box_of_tetrahedra(std::array<int, 3> cells, std::array<bool, 3> periodic,
-                                              Point lengths) {
-  const std::vector<Tetrahedron> mesh = BoxOfTetrahedra{cells, periodic, lengths}.elements();
+std::pair<nb::any, nb::any> arrays_of(const std::vector<Tetrahedron>& mesh) {
   constexpr std::int64_t stride = sizeof(Tetrahedron) / sizeof(double);
-  return {numpy_copy(View(mesh.at(0).corners[0].data(), {std::ssize(mesh), 4, 3}, {stride, 3, 1})),
-          numpy_copy(View(mesh.at(0).vertices.data(), {std::ssize(mesh), 4}, {stride, 1}))};
+  static constexpr Tetrahedron none{};
+  const Tetrahedron& first = mesh.empty() ? none : mesh[0];
+  return {numpy_copy(View(first.corners[0].data(), {std::ssize(mesh), 4, 3}, {stride, 3, 1})),
+          numpy_copy(View(first.vertices.data(), {std::ssize(mesh), 4}, {stride, 1}))};
 }
 
-void discretise(Discretisation* self, const nb::any& corners, const nb::any& vertices, int degree) {
+std::tuple<nb::any, nb::any, nb::any> arrays_of(const PartOfTetrahedra& part) {
+  const auto [corners, vertices] = arrays_of(part.elements);
+  return {corners, vertices, numpy_copy(View(part.numbers))};
+}
+
+std::vector<Tetrahedron> mesh_of(const nb::any& corners, const nb::any& vertices) {
   const Loan points(corners, "corners"), numbers(vertices, "vertices");
   const std::int64_t count = numbers.view().size() / 4;
   if (points.view().shape() != Shape{count, 4, 3} || numbers.view().shape() != Shape{count, 4})
@@ -34,7 +40,34 @@ void discretise(Discretisation* self, const nb::any& corners, const nb::any& ver
     mesh[corner / 4].corners[corner % 4] = {xyz[3 * corner], xyz[3 * corner + 1], xyz[3 * corner + 2]};
     mesh[corner / 4].vertices[corner % 4] = labels[corner];
   }
-  without_gil([&] { new (self) Discretisation(mesh, degree); });
+  return mesh;
+}
+
+void discretise(Discretisation* self, const nb::any& corners, const nb::any& vertices, const nb::any& numbers,
+                int degree, const Communicator& communicator) {
+  const PartOfTetrahedra part{mesh_of(corners, vertices),
+                              Loan(numbers, "numbers").view().to_vector<std::int64_t>()};
+  without_gil([&] { new (self) Discretisation(part, degree, communicator); });
+}
+
+void define_tetrahedra(nb::module_& module) {
+  using Cells = std::array<int, 3>;
+  using Flags = std::array<bool, 3>;
+  module.def("box_of_tetrahedra", [](Cells cells, Flags periodic, Point lengths) {
+    return arrays_of(BoxOfTetrahedra{cells, periodic, lengths}.elements());
+  });
+  module.def("part_of_box", [](const Communicator& communicator, Cells cells, Flags periodic, Point lengths) {
+    return arrays_of(without_gil([&] {
+      return BoxOfTetrahedra{cells, periodic, lengths}.part(communicator);
+    }));
+  });
+  for (const auto& [name, function] :
+       {std::pair("part_from_pieces", &part_from_pieces), {"part_from_whole", &part_from_whole}})
+    module.def(name, [share = function](const Communicator& communicator, const nb::any& corners,
+                                        const nb::any& vertices) {
+      const std::vector<Tetrahedron> mesh = mesh_of(corners, vertices);
+      return arrays_of(without_gil([&] { return share(communicator, mesh); }));
+    });
 }
 
 }  // namespace
@@ -42,7 +75,7 @@ void discretise(Discretisation* self, const nb::any& corners, const nb::any& ver
 void define_dg(nb::module_& module) {
   using Self = const Discretisation&;
   using Properties = std::array<double, 3>;
-  module.def("box_of_tetrahedra", box_of_tetrahedra);
+  define_tetrahedra(module);
   module.def("runge_kutta", runge_kutta);
   nb::class_<Discretisation>(module, "NodalDG", "What lies behind fem.Discretisation.")
       .def("__init__", discretise)

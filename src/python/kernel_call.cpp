@@ -10,16 +10,6 @@ namespace {
 using runtime::Parameter;
 using runtime::Role;
 
-Argument number_of(std::string_view name, nb::handle number) {
-  if (PyFloat_Check(number.ptr())) return {name, PyFloat_AsDouble(number.ptr())};
-  if (!PyLong_Check(number.ptr()))
-    return number_of(name, nb::module_::import_("ricci._libraries").attr("plain_number")(number, name));
-  if (PyBool_Check(number.ptr())) return {name, number.is(Py_True)};
-  if (std::int64_t whole = 0; nb::try_cast(number, whole)) return {name, whole};
-  if (std::uint64_t large = 0; nb::try_cast(number, large)) return {name, large};
-  return number_of(name, nb::float_(number));
-}
-
 bool has_type_fault(const runtime::Binding& binding, Arguments arguments, bool needs_inputs) {
   const runtime::Signature& signature = binding.signature();
   runtime::Given known = binding.request().given;
@@ -46,6 +36,16 @@ bool has_type_fault(const runtime::Binding& binding, Arguments arguments, bool n
 }
 
 }  // namespace
+
+Argument number_of(std::string_view name, nb::handle number) {
+  if (PyFloat_Check(number.ptr())) return {name, PyFloat_AsDouble(number.ptr())};
+  if (!PyLong_Check(number.ptr()))
+    return number_of(name, nb::module_::import_("ricci._libraries").attr("plain_number")(number, name));
+  if (PyBool_Check(number.ptr())) return {name, number.is(Py_True)};
+  if (std::int64_t whole = 0; nb::try_cast(number, whole)) return {name, whole};
+  if (std::uint64_t large = 0; nb::try_cast(number, large)) return {name, large};
+  return number_of(name, nb::float_(number));
+}
 
 Named name_arguments(const Kernel& kernel, const nb::tuple& positional, const nb::dict& named) {
   const runtime::Request& request = kernel.binding().request();

@@ -23,6 +23,7 @@ struct NamedValue {
 };
 using Named = std::vector<NamedValue>;
 
+Argument number_of(std::string_view name, nb::handle number);
 /// Positions go to the parameters that are not bound, in order. None stands for nothing. The tuple and the
 /// dictionary must outlive the list.
 Named name_arguments(const Kernel& kernel, const nb::tuple& positional, const nb::dict& named);

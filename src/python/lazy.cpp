@@ -3,6 +3,7 @@
 #include "python/call.hpp"
 #include "python/errors.hpp"
 #include "python/types.hpp"
+#include "ricci/collectives.hpp"
 
 namespace ricci::python {
 namespace {
@@ -88,6 +89,20 @@ void define_arithmetic(nb::class_<Lazy>& node) {
     node.def(name, [reduce = function](const Lazy& self, const Numbers& axes) { return reduce(self, axes); });
 }
 
+void define_halo(nb::module_& module) {
+  nb::class_<LazyHalo>(module, "NodeHalo", "What lies behind LazyHalo.")
+      .def("__init__",
+           [](LazyHalo* self, const Communicator& communicator, const Numbers& axes,
+              const std::vector<std::pair<int, std::int64_t>>& pairs) {
+             std::vector<Halo::Ghost> ghosts;
+             ghosts.reserve(pairs.size());
+             for (const auto& [rank, index] : pairs) ghosts.push_back({rank, index});
+             new (self) LazyHalo(communicator, axes, std::move(ghosts));
+           })
+      .def("ghosts_of", &LazyHalo::ghosts_of)
+      .def("extended", &LazyHalo::extended);
+}
+
 }  // namespace
 
 void define_lazy(nb::module_& module) {
@@ -98,6 +113,7 @@ void define_lazy(nb::module_& module) {
   define_leaves(node);
   define_rearrangements(node);
   define_arithmetic(node);
+  define_halo(module);
 }
 
 }  // namespace ricci::python

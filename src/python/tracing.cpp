@@ -1,10 +1,12 @@
 // What _jit.py does at every call, and the kernel of a trace.
 #include <nanobind/stl/tuple.h>
+#include <nanobind/stl/unique_ptr.h>
 
 #include <cmath>
 
 #include "lazy/constant.hpp"
-#include "lazy/source.hpp"
+#include "lazy/program.hpp"
+#include "lazy/step.hpp"
 #include "python/errors.hpp"
 #include "python/kernel_call.hpp"
 #include "python/types.hpp"
@@ -119,17 +121,80 @@ std::optional<Lazy> input_like(const nb::any& leaf) {
   return form ? std::optional(lazy::input(form->type, form->shape, form->is_weak)) : std::nullopt;
 }
 
+using Numbers = lazy::Source::Numbers;
+
+nb::handle array_behind(const lazy::Node& borrowed) {
+  return static_cast<const Loan*>(borrowed.owner.get())->array();
+}
+
+/// Results that collectives cut into several kernels. It is called as one kernel would be.
+class Stages {
+ public:
+  Stages(const std::vector<Lazy>& inputs, const std::vector<Lazy>& results, const lazy::Nodes& steps,
+         Numbers numbers, std::optional<Device> device)
+      : program_(inputs, results, steps, numbers), input_count_(inputs.size()), device_(device) {
+    for (const Lazy& result : results) results_.emplace_back(nullptr, result.type(), result.shape());
+  }
+
+  nb::any operator()(const nb::args& arguments) const {
+    Call call(device_);
+    std::vector<Input> inputs(input_count_, 0);
+    for (std::size_t position = 0; position < input_count_; ++position) {
+      const nb::handle value = arguments[position];
+      const bool is_number = Library::of(value).protocol == Library::Protocol::Scalar;
+      inputs[position].argument =
+          is_number ? number_of("", value) : Argument("", call.borrow(value, "an argument"));
+    }
+    for (const auto& leaf : program_.borrowed()) call.borrow(array_behind(*leaf), "a captured array");
+    std::vector<nb::object> filled(results_.size(), nb::none());
+    std::vector<Array> made(results_.size());
+    std::vector<View> outputs;
+    for (std::size_t k = 0; const View& form : results_) {
+      if (input_count_ + k < arguments.size()) filled[k] = arguments[input_count_ + k];
+      if (filled[k].is_none() && call.allocates()) filled[k] = call.allocate(form.type(), form.shape());
+      if (filled[k].is_none())
+        made[k] = Array(call.device().value_or(Device::host()), form.type(), form.shape());
+      outputs.push_back(filled[k].is_none() ? made[k] : call.borrow(filled[k], "out", Call::Use::Write));
+      ++k;
+    }
+    call.run([&](const std::optional<Stream>& stream) { program_.run(inputs, outputs, stream); });
+    for (std::size_t k = 0; k < filled.size(); ++k)
+      if (filled[k].is_none()) filled[k] = call.deliver(made[k]);
+    return nb::borrow<nb::any>(filled.size() == 1 ? filled[0] : nb::tuple(nb::cast(filled)));
+  }
+
+ private:
+  lazy::Program program_;
+  std::size_t input_count_;
+  std::optional<Device> device_;
+  std::vector<View> results_;  ///< with null pointers
+};
+
+/// For `with`, round the function that is traced.
+struct Steps {
+  std::optional<lazy::StepLog> log;
+};
+
+std::unique_ptr<Stages> stages_of(const std::vector<Lazy>& inputs, const std::vector<Lazy>& results,
+                                  const Steps* made, bool numbers_vary, std::optional<Device> device) {
+  const lazy::Nodes steps = lazy::claim_steps(results, made != nullptr ? made->log->steps : lazy::Nodes());
+  if (steps.empty()) return nullptr;
+  return without_gil([&] {
+    return std::make_unique<Stages>(inputs, results, steps,
+                                    numbers_vary ? Numbers::Parameters : Numbers::Literals, device);
+  });
+}
+
 std::tuple<std::string, PlacedKernel, Objects> kernel_of(const std::vector<Lazy>& inputs,
                                                          const std::vector<Lazy>& results,
                                                          bool numbers_vary) {
-  using Numbers = lazy::Source::Numbers;
   const lazy::Source source(inputs, results, numbers_vary ? Numbers::Parameters : Numbers::Literals);
   nb::list captured;
   for (const auto& leaf : source.captured_leaves)
     if (leaf->kind == lazy::Node::Kind::Number)
       captured.append(leaf->number);
     else
-      captured.append(static_cast<const Loan*>(leaf->owner.get())->array());
+      captured.append(array_behind(*leaf));
   PlacedKernel kernel{without_gil([&] { return source.kernel(); })};
   // Without inputs it is an evaluation, which runs once.
   if (inputs.empty()) kernel.jitted = nullptr;
@@ -168,6 +233,17 @@ void define_tracing(nb::module_& module) {
   module.def("input_like", input_like, "leaf"_a.none(), "None for a value that is static.");
   module.def("kernel_of", kernel_of, "inputs"_a, "results"_a, "numbers_vary"_a,
              "The text, its kernel, and the arguments that come between the inputs and the results.");
+  nb::class_<Steps>(module, "Steps", "Within `with`, collects the collectives that this thread traces.")
+      .def(nb::init<>())
+      .def("__enter__", [](Steps& self) { self.log.emplace(); })
+      .def("__exit__", [](Steps& self, const nb::args&) { self.log.reset(); });
+  nb::class_<Stages>(module, "Stages", "Kernels with collectives between them.")
+      .def("__call__", &Stages::operator());
+  module.def("stages_of", stages_of, "inputs"_a, "results"_a, "steps"_a.none(), "numbers_vary"_a,
+             "device"_a.none(),
+             nb::sig("def stages_of(inputs: Sequence[Node], results: Sequence[Node], steps: Steps | None, "
+                     "numbers_vary: bool, device: Device | None) -> Stages | None"),
+             "None if there is no collective.");
   module.def("digest_of", digest_of, "array"_a);
   module.def("still_hold", still_hold, "guards"_a,
              "Each is a function, its arguments, and what it once gave.");

@@ -11,7 +11,8 @@ set_tests_properties(python lesson_python lesson_python_arrays lesson_python_sol
                      PROPERTIES ENVIRONMENT "${python_settings}")
 
 if(TARGET ricci_mpi)
-  ricci_ranks_test(python_ranks 3 ${python_command} -m pytest -q ${CMAKE_CURRENT_SOURCE_DIR}/test_ranks.py)
+  ricci_ranks_test(python_ranks 3 ${python_command} -m pytest -q ${CMAKE_CURRENT_SOURCE_DIR}/test_ranks.py
+                   ${CMAKE_CURRENT_SOURCE_DIR}/test_ranks_lazy.py)
   ricci_ranks_test(lesson_python_ranks 3 ${python_command} ${PROJECT_SOURCE_DIR}/lessons/ranks.py)
 endif()
 

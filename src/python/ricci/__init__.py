@@ -28,6 +28,7 @@ from ._core import (
 )
 from ._einsum import einsum
 from ._from_ufl import from_ufl
+from ._halo import LazyHalo
 from ._jit import Function, TracedCall, evaluate, jit
 from ._lazy import Lazy, constant, lazy
 
@@ -46,6 +47,7 @@ __all__ = [
     "Halo",
     "Kernel",
     "Lazy",
+    "LazyHalo",
     "Module",
     "TracedCall",
     "Transpose",

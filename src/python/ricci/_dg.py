@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from . import _core
+from ._core import Communicator
 from ._lazy import Lazy, apply, node_of
 
 
@@ -19,6 +20,35 @@ class Tetrahedra(NamedTuple):
     vertices: Any
 
 
+class PartOfTetrahedra(NamedTuple):
+    """One rank's elements, with the vertex numbers of the whole mesh."""
+
+    corners: Any
+    vertices: Any
+    #: Integers [E]: each element's number in the whole mesh.
+    numbers: Any
+
+
+def _integers(values: Any) -> Any:
+    return np.asarray(values).astype(np.int64, casting="same_kind")
+
+
+def _typed(mesh: Tetrahedra | PartOfTetrahedra) -> tuple[Any, Any]:
+    return np.asarray(mesh[0], np.float64), _integers(mesh[1])
+
+
+def part_from_pieces(communicator: Communicator, piece: Tetrahedra) -> PartOfTetrahedra:
+    """Collective. An equal and compact part of the mesh that all ranks' pieces make up in turn."""
+    with communicator.together():
+        return PartOfTetrahedra(*_core.part_from_pieces(communicator, *_typed(piece)))
+
+
+def part_from_whole(communicator: Communicator, whole: Tetrahedra) -> PartOfTetrahedra:
+    """The same where every rank has the whole."""
+    with communicator.together():
+        return PartOfTetrahedra(*_core.part_from_whole(communicator, *_typed(whole)))
+
+
 def box_of_tetrahedra(
     cells: tuple[int, int, int],
     *,
@@ -29,13 +59,30 @@ def box_of_tetrahedra(
     return Tetrahedra(*_core.box_of_tetrahedra(cells, np.broadcast_to(periodic, 3).tolist(), lengths))
 
 
+def part_of_box(
+    communicator: Communicator,
+    cells: tuple[int, int, int],
+    *,
+    periodic: bool | tuple[bool, bool, bool] = False,
+    lengths: tuple[float, float, float] = (1, 1, 1),
+) -> PartOfTetrahedra:
+    """Collective. A part of box_of_tetrahedra, of which no rank makes the whole."""
+    return PartOfTetrahedra(
+        *_core.part_of_box(communicator, cells, np.broadcast_to(periodic, 3).tolist(), lengths)
+    )
+
+
 class Discretisation:
     """A mesh with a basis. A field is [...,E,n], with n nodes an element; one on faces is [...,E,4,m]."""
 
-    def __init__(self, mesh: Tetrahedra, degree: int) -> None:
-        corners, vertices = mesh
-        labels = np.asarray(vertices).astype(np.int64, casting="same_kind")
-        self.core = _core.NodalDG(np.asarray(corners, np.float64), labels, degree)
+    def __init__(
+        self, mesh: Tetrahedra | PartOfTetrahedra, degree: int, communicator: Communicator | None = None
+    ) -> None:
+        """Collective: each rank gives its own elements, and a field is over those."""
+        self.communicator = communicator or Communicator()
+        with self.communicator.together():
+            numbers = _integers(mesh[2]) if len(mesh) > 2 else np.empty(0, np.int64)
+            self.core = _core.NodalDG(*_typed(mesh), numbers, degree, self.communicator)
 
     @property
     def arrays(self) -> dict[str, Any]:
@@ -85,7 +132,7 @@ class Discretisation:
         return apply(self.core.lift_along_normal, on_faces)
 
     def integral(self, a: Any, b: Any = 1.0) -> Lazy:
-        """Of a * b over the mesh, [...]."""
+        """Of a * b over the whole mesh, [...]."""
         return apply(self.core.integral, a, b)
 
 

@@ -17,12 +17,14 @@ from ._core import (
     Explanation,
     Kernel,
     Node,
+    Steps,
     TuneReport,
     input_like,
     is_array,
     is_mutable,
     kernel_of,
     signature_of,
+    stages_of,
     still_hold,
 )
 from ._lazy import Lazy, borrowed_in_trace, node_of
@@ -39,10 +41,16 @@ class _Slot:
 
 
 class _Program:
-    """Results as a kernel. First come the arguments that the function wrote to."""
+    """Results as one kernel or several. First come the arguments that the function wrote to."""
 
     def __init__(
-        self, inputs: list[tuple[Node, Lazy]], results: Any, device: Device | None, *, numbers_vary: bool
+        self,
+        inputs: list[tuple[Node, Lazy]],
+        results: Any,
+        device: Device | None,
+        *,
+        numbers_vary: bool,
+        steps: Steps | None = None,
     ) -> None:
         self._written = [place for place, (node, array) in enumerate(inputs) if array.node is not node]
         arrays = [inputs[place][1] for place in self._written]
@@ -61,7 +69,13 @@ class _Program:
         self._count = len(nodes)
         as_kernels_return = _Slot(0) if len(nodes) == 1 else tuple(map(_Slot, range(len(nodes))))
         self._is_flat = type(self._layout) is type(as_kernels_return) and self._layout == as_kernels_return
-        self.source, kernel, self.captured = kernel_of([node for node, _ in inputs], nodes, numbers_vary)
+        symbols = [node for node, _ in inputs]
+        self.kernel: Callable[..., Any]
+        self.captured: list[Any]
+        if (stages := stages_of(symbols, nodes, steps, numbers_vary, device)) is not None:
+            self.source, self.kernel, self.captured = "", stages, []
+            return
+        self.source, kernel, self.captured = kernel_of(symbols, nodes, numbers_vary)
         self.kernel = kernel if device is None else kernel.on(device)
 
     def run(self, leaves: list[Any], out: Any) -> Any:
@@ -183,6 +197,8 @@ class Function:
     def trace(self, /, *positional: Any, **named: Any) -> TracedCall:
         """Such a call, to read, emit, explain or tune."""
         program, leaves = self._program(positional, named)
+        if not isinstance(program.kernel, Kernel):
+            raise ArgumentError("a function with collectives is not one kernel, so its call has no trace")
         arguments = dict(zip(program.kernel.parameters, [*leaves, *program.captured], strict=False))
         return TracedCall(program.source, program.kernel, arguments)
 
@@ -240,11 +256,15 @@ class Function:
 
         arguments, options = self._map_arguments(traced, static, positional, named)
         borrowed: list[Any] = []
+        steps = Steps()
         token = borrowed_in_trace.set(borrowed)
         try:
-            results = self._function(*arguments, **options)
-            # What has changed once will change again, and a number that is a parameter compiles nothing.
-            program = _Program(inputs, results, self._device, numbers_vary=key in self._traces)
+            with steps:
+                results = self._function(*arguments, **options)
+                # What has changed once will change again, and a number that is a parameter compiles nothing.
+                program = _Program(
+                    inputs, results, self._device, numbers_vary=key in self._traces, steps=steps
+                )
         finally:
             borrowed_in_trace.reset(token)
 

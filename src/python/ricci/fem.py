@@ -38,7 +38,20 @@ from ._core import (
     stored_factors,
     write_vtu,
 )
-from ._dg import Discretisation, Gas, Tetrahedra, box_of_tetrahedra, euler, navier_stokes, runge_kutta, waves
+from ._dg import (
+    Discretisation,
+    Gas,
+    PartOfTetrahedra,
+    Tetrahedra,
+    box_of_tetrahedra,
+    euler,
+    navier_stokes,
+    part_from_pieces,
+    part_from_whole,
+    part_of_box,
+    runge_kutta,
+    waves,
+)
 
 __all__ = [
     "Basis",
@@ -57,6 +70,7 @@ __all__ = [
     "MixedMesh",
     "ModalBasis",
     "Operator",
+    "PartOfTetrahedra",
     "Problem",
     "Quadrature",
     "ShapeGraph",
@@ -73,7 +87,10 @@ __all__ = [
     "kershaw",
     "navier_stokes",
     "node_coordinates",
+    "part_from_pieces",
+    "part_from_whole",
     "part_of",
+    "part_of_box",
     "patch_for",
     "quadrature_coordinates",
     "read_mesh",
