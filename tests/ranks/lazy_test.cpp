@@ -2,8 +2,10 @@
 
 #include <cmath>
 #include <numeric>
+#include <random>
 
 #include "allocations.hpp"
+#include "random.hpp"
 #include "ranks/world.hpp"
 #include "ricci/ricci.hpp"
 
@@ -144,6 +146,45 @@ TEST_F(Order, ThatDiffersIsAnErrorOnAllRanks) {
   if (world().size() == 1) GTEST_SKIP();
   const Lazy total = all_reduce(world(), 1.0, is_last() ? Reduction::Max : Reduction::Sum);
   EXPECT_REFUSED(world().together([&] { evaluate(total, device.stream()); }), "maximum");
+}
+
+/// Two results, of whole numbers. With a ring the arrays are parts, and otherwise they are the whole.
+std::vector<Lazy> random_program(std::uint64_t seed, std::vector<Lazy> arrays, const Ring* ring) {
+  std::mt19937_64 random(seed);
+  const auto pick = [&] {
+    return arrays[arrays.size() - 1 - random() % std::min<std::size_t>(arrays.size(), 7)];
+  };
+  const auto next = [&](const Lazy& a, const Lazy& b) {
+    switch (random() % 7) {
+      case 0: return ring != nullptr ? ring->ahead(a) : roll(a, -1, 0);
+      case 1:
+        return ring != nullptr ? concatenate({a, ring->halo.ghosts_of(a)})[{Slice{1}}] - b
+                               : roll(a, -1, 0) - b;
+      case 2: return (b + (ring != nullptr ? all_reduce(world(), sum(a)) : sum(a))) % 13;
+      case 3: return sum(stack({a, b}), Shape{0});
+      case 4: return stack({a, b})[1];
+      case 5: return (ring != nullptr ? ring->ahead(a) : roll(a, -1, 0)) + a;
+      default: return (a * b + 1) % 17;
+    }
+  };
+  while (arrays.size() < 20) {
+    const Lazy a = pick(), b = pick();
+    arrays.push_back(next(a, b));
+  }
+  return {pick(), pick()};
+}
+
+TEST_F(Order, RandomProgramsInPlaceMatchTheWhole) {
+  const Ring small(30);
+  for (const Ring* on : {&small, &ring})
+    for (const auto seed : seeds(on == &small ? 40 : 5)) {
+      const Array x = on->whole(), y = evaluate(roll(x, 3, 0) + 1);
+      const Arrays expected = evaluate(random_program(seed, {x, y}, nullptr));
+      const Array a(device, on->part_of(x)), b(device, on->part_of(y));
+      compile([&](const Lazy& given) { return random_program(seed, {given, b}, on); })({a}, {b, a});
+      EXPECT_EQ(b.to_vector<double>(), on->part_of(expected[0]).to_vector<double>()) << seed;
+      EXPECT_EQ(a.to_vector<double>(), on->part_of(expected[1]).to_vector<double>()) << seed;
+    }
 }
 
 /// A halo on which every rank has points, and is its own neighbour.
