@@ -20,6 +20,13 @@ long double mean_of_product(const Powers& a, const Powers& b, int dimensions) {
   return value / std::tgamma(degree + dimensions + 1);
 }
 
+Dense nodes_to_modes(const TetrahedronBasis& basis) {
+  const auto value = [&](auto i, auto j) {
+    return monomial(basis.lattice[j], barycentric(basis.nodes[i][1], basis.nodes[i][2], basis.nodes[i][3]));
+  };
+  return Dense(basis.size(), basis.size(), value).inverse();
+}
+
 /// The elements of one stretch of its cells.
 std::vector<Tetrahedron> piece_of(const BoxOfTetrahedra& box, int piece, int pieces) {
   const auto& [cells, is_periodic, lengths] = box;
@@ -66,8 +73,7 @@ TetrahedronBasis::TetrahedronBasis(int degree) {
 
   const std::size_t n = size(), m = face_size();
   const auto at = [&](std::size_t i) { return barycentric(nodes[i][1], nodes[i][2], nodes[i][3]); };
-  const Dense values(n, n, [&](auto i, auto j) { return monomial(lattice[j], at(i)); });
-  const Dense to_modes = values.inverse();
+  const Dense to_modes = nodes_to_modes(*this);
   const auto nodal = [&](const auto& of_modes) {
     return to_modes.transposed() * Dense(n, n, of_modes) * to_modes;
   };
@@ -91,6 +97,15 @@ TetrahedronBasis::TetrahedronBasis(int degree) {
   const Dense surface(n, 4 * m,
                       [&](auto i, auto k) { return faces[k / m].rows[i][face_nodes[k / m][k % m]]; });
   (inverse_mass * surface).append_to(lift);
+}
+
+Matrix TetrahedronBasis::interpolation_to(const std::vector<Point>& points) const {
+  const Dense modes(points.size(), size(), [&](auto i, auto j) {
+    return monomial(lattice[j], barycentric(points[i][0], points[i][1], points[i][2]));
+  });
+  Matrix matrix{0, size()};
+  if (!points.empty()) (modes * nodes_to_modes(*this)).append_to(matrix);
+  return matrix;
 }
 
 std::vector<Tetrahedron> BoxOfTetrahedra::elements() const { return piece_of(*this, 0, 1); }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "fem/point.hpp"
 #include "ricci/records.hpp"
 #include "support/vtk_xml.hpp"
 
@@ -58,6 +59,27 @@ PendingFile pending_grid(const std::filesystem::path& file, const LagrangeCells&
   return appendix.write(file, xml + "</PointData>\n</Piece>\n</UnstructuredGrid>\n");
 }
 
+/// What lies inside a face, or inside the whole, is a smaller simplex.
+void append_simplex(const std::vector<Point>& corners, int degree, std::vector<Point>& nodes) {
+  if (degree < 0) return;
+  if (degree == 0) return nodes.push_back(corners[0]);
+  for (const Point& corner : corners) nodes.push_back(corner);
+  const auto step = [&](int from, int to) { return 1.0 / degree * (corners[to] - corners[from]); };
+  constexpr std::array<std::array<int, 2>, 6> edges{{{0, 1}, {1, 2}, {2, 0}, {0, 3}, {1, 3}, {2, 3}}};
+  for (const auto [from, to] : std::span(edges).first(corners.size() == 3 ? 3 : 6))
+    for (int i = 1; i < degree; ++i) nodes.push_back(corners[from] + i * step(from, to));
+  const std::vector<std::vector<int>> of_triangle{{0, 1, 2}},
+      of_tetrahedron{{0, 1, 3}, {2, 3, 1}, {0, 3, 2}, {0, 2, 1}, {0, 1, 2, 3}};
+  for (const std::vector<int>& part : corners.size() == 3 ? of_triangle : of_tetrahedron) {
+    std::vector<Point> inner;
+    for (const int from : part) {
+      Point& corner = inner.emplace_back(corners[from]);
+      for (const int to : part) corner = corner + step(from, to);
+    }
+    append_simplex(inner, degree - static_cast<int>(part.size()), nodes);
+  }
+}
+
 }  // namespace
 
 std::vector<std::int64_t> product_in_vtk_order(int n, int depth) {
@@ -76,6 +98,12 @@ std::vector<std::int64_t> product_in_vtk_order(int n, int depth) {
       for (int j = first(1); j <= last(1); ++j)
         for (int i = first(0); i <= last(0); ++i) nodes.push_back((k * n + j) * n + i);
   }
+  return nodes;
+}
+
+std::vector<Point> simplex_in_vtk_order(const std::vector<Point>& corners, int degree) {
+  std::vector<Point> nodes;
+  append_simplex(corners, degree, nodes);
   return nodes;
 }
 

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "ricci/communicator.hpp"
+#include "ricci/fem/mesh.hpp"
 
 namespace ricci::fem {
 
@@ -23,6 +24,8 @@ struct LagrangeCells {
 
 /// That order for [depth,n,n] nodes.
 std::vector<std::int64_t> product_in_vtk_order(int n, int depth);
+/// The evenly spaced nodes of a triangle or a tetrahedron, in that order.
+std::vector<Point> simplex_in_vtk_order(const std::vector<Point>& corners, int degree);
 
 struct PointArray {
   std::string name;

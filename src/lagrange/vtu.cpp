@@ -1,6 +1,5 @@
 #include <numeric>
 
-#include "fem/point.hpp"
 #include "fem/precision.hpp"
 #include "fem/vtk_grid.hpp"
 #include "lagrange/entities.hpp"
@@ -9,33 +8,12 @@
 namespace ricci::fem {
 namespace {
 
-/// The evenly spaced nodes of a triangle or tetrahedron in VTK's order. What lies inside a face, or inside
-/// the whole, is a smaller simplex.
-void append_simplex(const std::vector<Point>& corners, int degree, Matrix& nodes) {
-  if (degree < 0) return;
-  if (degree == 0) return append_point(nodes, corners[0]);
-  for (const Point& corner : corners) append_point(nodes, corner);
-  const auto step = [&](int from, int to) { return 1.0 / degree * (corners[to] - corners[from]); };
-  constexpr std::array<std::array<int, 2>, 6> edges{{{0, 1}, {1, 2}, {2, 0}, {0, 3}, {1, 3}, {2, 3}}};
-  for (const auto [from, to] : std::span(edges).first(corners.size() == 3 ? 3 : 6))
-    for (int i = 1; i < degree; ++i) append_point(nodes, corners[from] + i * step(from, to));
-  const std::vector<std::vector<int>> of_triangle{{0, 1, 2}},
-      of_tetrahedron{{0, 1, 3}, {2, 3, 1}, {0, 3, 2}, {0, 2, 1}, {0, 1, 2, 3}};
-  for (const std::vector<int>& part : corners.size() == 3 ? of_triangle : of_tetrahedron) {
-    std::vector<Point> inner;
-    for (const int from : part) {
-      Point& corner = inner.emplace_back(corners[from]);
-      for (const int to : part) corner = corner + step(from, to);
-    }
-    append_simplex(inner, degree - static_cast<int>(part.size()), nodes);
-  }
-}
-
 std::pair<LagrangeCells, Matrix> even_cells(const LagrangeMesh& mesh, int degree) {
   const int dimension = mesh.dimension();
   if (is_simplex(mesh.shape())) {
     Matrix nodes{0, dimension};
-    append_simplex(reference_cell(mesh.shape()).vertices, degree, nodes);
+    for (const Point& node : simplex_in_vtk_order(reference_cell(mesh.shape()).vertices, degree))
+      append_point(nodes, node);
     std::vector<std::int64_t> order(nodes.rows);
     std::iota(order.begin(), order.end(), 0);
     return {{mesh.size(), dimension == 2 ? VtkCell::Triangle : VtkCell::Tetrahedron, order}, nodes};

@@ -81,3 +81,26 @@ def test_parts_name_their_elements() -> None:
         fem.Discretisation(part, 1, WORLD)
     with pytest.raises(ricci.Error, match="must have the shapes"):
         fem.Discretisation(part._replace(corners=part.corners[RANK == 0 :]), 1, WORLD)
+
+
+def test_vtk_reads_the_pieces_as_one_mesh(tmp_path_factory: pytest.TempPathFactory) -> None:
+    xml = pytest.importorskip("vtkmodules.vtkIOXML")
+    convert = pytest.importorskip("vtkmodules.util.numpy_support")
+    # Each rank has a temporary folder of its own, so all take that of rank 0.
+    letters = np.zeros(4096, np.int32)
+    if RANK == 0:
+        name = bytes(tmp_path_factory.mktemp("pieces"))
+        letters[: len(name)] = list(name)
+    folder = bytes(WORLD.all_reduce(letters).tolist()).rstrip(b"\0").decode()
+    box = fem.box_of_tetrahedra((1, 1, 1))
+    part = fem.part_from_whole(WORLD, fem.Tetrahedra(box.corners[:2], box.vertices[:2]))
+    x = fem.Discretisation(part, 3, WORLD).coordinates
+    file = fem.write_vtu(WORLD, f"{folder}/u.pvtu", x, {"u": x[0] * x[1] ** 2})
+    reader = xml.vtkXMLPUnstructuredGridReader(file_name=str(file))
+    reader.Update()
+    grid = reader.GetOutput()
+    points = convert.vtk_to_numpy(grid.GetPoints().GetData())
+    assert grid.GetNumberOfCells() == 2
+    assert_allclose(points.mean(axis=0), box.corners[:2].mean(axis=(0, 1)), rtol=1e-14)
+    values = convert.vtk_to_numpy(grid.GetPointData().GetArray("u"))
+    assert_allclose(values, points[:, 0] * points[:, 1] ** 2, rtol=0, atol=1e-14)

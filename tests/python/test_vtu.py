@@ -67,6 +67,29 @@ def test_a_probe_finds_a_cubic(tmp_path: Path, rng: np.random.Generator) -> None
     assert_allclose(field(probe.GetOutput(), "u"), cubic(*places.T), rtol=0, atol=1e-6)
 
 
+@pytest.mark.parametrize("degree", [1, 2, 3, 5, 8])
+def test_tetrahedra_are_right_handed_and_hold_the_same_polynomials(
+    degree: int, tmp_path: Path, rng: np.random.Generator
+) -> None:
+    def polynomial(x: Any, y: Any, z: Any) -> Any:
+        return (x - 0.5 * y + 0.25 * z) ** degree + y
+
+    nodes = fem.Discretisation(fem.box_of_tetrahedra((2, 1, 1)), degree).coordinates
+    fem.write_vtu(tmp_path / "a.vtu", nodes, {"u": polynomial(*nodes), "v": nodes[::-1]})
+    grid = read(tmp_path / "a.vtu")
+    stored = np.column_stack([field(grid, "u"), field(grid, "v")])
+    for e in range(12):
+        cell, point, weights = grid.GetCell(e), [0.0] * 3, [0.0] * nodes.shape[2]
+        assert cell.GetClassName() == "vtkLagrangeTetra"
+        corners = np.array([cell.GetPoints().GetPoint(corner) for corner in range(4)])
+        assert_allclose(np.linalg.det(corners[1:] - corners[0]) / 6, 1 / 12)
+        where = rng.uniform(0, 1 / 3, 3)
+        cell.EvaluateLocation(core.reference(0), list(where), point, weights)
+        assert_allclose(point, corners[0] + where @ (corners[1:] - corners[0]), rtol=0, atol=1e-12)
+        found = weights @ stored[[cell.GetPointId(node) for node in range(len(weights))]]
+        assert_allclose(found, [polynomial(*point), *point[::-1]], rtol=0, atol=1e-12)
+
+
 def test_names_stay_text_and_arrays_may_lie_anyhow(tmp_path: Path) -> None:
     nodes = fem.node_coordinates(fem.box((30, 30, 30)), 1)
     name = "<AppendedData a='1'> & \"ρ\""  # noqa: RUF001

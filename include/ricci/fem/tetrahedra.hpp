@@ -59,6 +59,9 @@ struct TetrahedronBasis {
   /// inverse(mass) times the faces' mass matrices, side by side.
   Matrix lift;
 
+  /// From the values at the nodes to those at points of the reference element.
+  Matrix interpolation_to(const std::vector<Point>& points) const;
+
   int size() const { return static_cast<int>(nodes.size()); }
   int face_size() const { return static_cast<int>(face_nodes[0].size()); }
 };
