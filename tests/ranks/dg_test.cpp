@@ -2,7 +2,6 @@
 
 #include <numeric>
 
-#include "allocations.hpp"
 #include "fem/common.hpp"
 #include "random.hpp"
 #include "ranks/world.hpp"
@@ -72,9 +71,7 @@ void expect_as_on_one_rank(const std::vector<Tetrahedron>& mesh, int degree, con
   step({again, 1e-3}, {again}, graph.stream(device));
   graph.run();
   EXPECT_EQ(again.to_vector<double>(), state.to_vector<double>());
-  if (device != reference.device()) {
-    EXPECT_EQ(allocations_of([&] { step({state, 1e-3}, {state}); }), 0);
-  }
+  if (device != reference.device()) expect_no_allocation(device, [&] { step({state, 1e-3}, {state}); });
 }
 
 TEST(SharedDg, StepsAgreeWithOneRank) {

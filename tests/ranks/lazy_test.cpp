@@ -4,7 +4,6 @@
 #include <numeric>
 #include <random>
 
-#include "allocations.hpp"
 #include "random.hpp"
 #include "ranks/world.hpp"
 #include "ricci/ricci.hpp"
@@ -58,13 +57,12 @@ TEST_P(Traces, AStepInPlaceMatchesTheWholeAtOnceAndInAGraph) {
                    [](const Lazy& x) { return all_reduce(world(), x); });
   });
   Lazy expected = ring.whole();
-  for (int turn = 0; turn < 5; ++turn)
+  for (int turn = 0; turn < 6; ++turn)
     expected = evaluate(formula(
         expected, 2.0, [](const Lazy& x) { return roll(x, -1, 0); }, std::identity()));
 
   const Array u(device, ring.part_of(ring.whole()));
-  for (int turn = 0; turn < 2; ++turn) step({u, 2.0}, {u});
-  EXPECT_EQ(allocations_of([&] { step({u, 2.0}, {u}); }), 0);
+  expect_no_allocation(device, [&] { step({u, 2.0}, {u}); });
   const TaskGraph graph;
   step({u, 2.0}, {u}, graph.stream(device));
   for (int turn = 0; turn < 2; ++turn) graph.run();
