@@ -119,9 +119,7 @@ void Communicator::together(const std::function<void()>& work) const {
 void Communicator::begin_together() const { group_->begin_together(); }
 
 void Communicator::end_together(const std::optional<std::string>& failure) const {
-  group_->leave_together();
-  if (failure) group_->fail_all(*failure);
-  ranks::meet(*group_);
+  group_->end_together(failure, ranks::meet);
 }
 
 void Communicator::tune_once(const std::function<void()>& tune) const {

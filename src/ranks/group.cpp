@@ -4,6 +4,7 @@
 #include <thread>
 #include <utility>
 
+#include "ricci/records.hpp"
 #include "runtime/system.hpp"
 #include "support/fail.hpp"
 
@@ -105,9 +106,9 @@ void Group::read_notes() {
       case Note::Kind::Inquiry: answer(*note); break;
       case Note::Kind::Notice: doom(note->number); break;
       case Note::Kind::Report:
-        trouble_.reports.push_back({note->number, note->detail != 0, note->text});
+        trouble_.reports.push_back({records_in<Summary>(note->bytes)[0], note->text});
         break;
-      case Note::Kind::Verdict: trouble_.verdict = note->text; break;
+      case Note::Kind::Verdict: trouble_.verdict = {records_in<Summary>(note->bytes)[0], note->text}; break;
       default: code_.read(*note);
     }
   }
@@ -147,43 +148,61 @@ std::string Group::settle(const std::optional<std::string>& failure) {
   };
   await([&] { return trouble_.reports.size() == tree.children.size(); });
   const std::optional<std::string> own = failure ? failure : trouble_.mismatch;
-  Report first{own ? rank : -1, own.has_value(), own.value_or("")};
+  const i64 depth = 2 * std::ssize(levels_) + (levels_.empty() || !levels_.back().is_ending ? 1 : 0);
+  Report all{{own ? rank : -1, own.has_value(), depth, depth}, own.value_or("")};
   for (const Report& report : trouble_.reports) {
-    const bool is_common = first.is_common && report.is_common && report.text == first.text;
-    if (report.rank >= 0 && (first.rank < 0 || report.rank < first.rank)) first = report;
-    first.is_common = is_common;
+    const bool is_earlier = report.rank >= 0 && (all.rank < 0 || report.rank < all.rank);
+    all = {{is_earlier ? report.rank : all.rank, all.is_common && report.is_common && report.text == all.text,
+            std::min(all.least_depth, report.least_depth), std::max(all.most_depth, report.most_depth)},
+           is_earlier ? report.text : all.text};
   }
-  if (tree.parent)
-    send(*tree.parent, {Note::Kind::Report, first.rank, first.is_common, first.text});
-  else
-    trouble_.verdict = first.is_common || first.text.starts_with("rank ")
-                           ? first.text
-                           : fmt::format("rank {}: {}", first.rank, first.text);
+  if (tree.parent) {
+    send(*tree.parent, Note::Kind::Report, all);
+  } else {
+    if (!all.is_common && !all.text.starts_with("rank "))
+      all.text = fmt::format("rank {}: {}", all.rank, all.text);
+    trouble_.verdict = all;
+  }
   await([&] { return trouble_.verdict.has_value(); });
-  for (const int child : tree.children) send(child, {.kind = Note::Kind::Verdict, .text = *trouble_.verdict});
+  const Report verdict = std::exchange(trouble_, {}).verdict.value();
+  for (const int child : tree.children) send(child, Note::Kind::Verdict, verdict);
 
-  std::string verdict = *std::exchange(trouble_, {}).verdict;
+  // A `together` that some rank is not in is given up. Any other is over only once all are at its end.
+  for (i64 level_depth = 0; Level & level : levels_)
+    if (level_depth += 2; level_depth > verdict.least_depth || level_depth == verdict.most_depth)
+      level.verdict = verdict.text;
   ++epoch_;
   calls_ = 0;
   open_calls_.clear();
   code_.forget();
-  return verdict;
+  return verdict.text;
 }
 
-void Group::fail_all(const std::string& failure) {
-  throw Error(size == 1 ? failure : settle(failure));
+void Group::send(int to, Note::Kind kind, const Report& report) {
+  const Summary& summary = report;
+  send(to, {.kind = kind, .text = report.text, .bytes = std::string(bytes_of<Summary>({&summary, 1}))});
 }
 
 void Group::begin_together() {
-  if (outer_suppliers_.empty()) shares_code_ = true;
-  outer_suppliers_.push_back(runtime::supplier());
+  if (levels_.empty()) shares_code_ = true;
+  levels_.push_back({runtime::supplier()});
   if (size > 1) runtime::supplier() = this;
 }
 
-void Group::leave_together() {
-  if (outer_suppliers_.empty()) fail("the ranks have not begun to work together");
-  runtime::supplier() = outer_suppliers_.back();
-  outer_suppliers_.pop_back();
+void Group::end_together(std::optional<std::string> failure, void (*meet)(Group&)) {
+  if (levels_.empty()) fail("the ranks have not begun to work together");
+  Level& level = levels_.back();
+  runtime::supplier() = level.outer_supplier;
+  level.is_ending = true;
+  try {
+    if (!failure && !level.verdict) meet(*this);
+  } catch (const Error& error) {
+    failure = error.what();
+  }
+  while (size > 1 && failure && !level.verdict) failure = settle(failure);
+  if (level.verdict) failure = level.verdict;
+  levels_.pop_back();
+  if (failure) throw Error(*failure);
 }
 
 std::string Group::supply(const std::string& name, const std::function<std::string()>& make) {

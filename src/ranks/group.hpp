@@ -50,10 +50,8 @@ class Group final : runtime::Supplier {
   void end(i64 call) { std::erase(open_calls_, call); }
 
   void begin_together();
-  /// Whatever the outcome, this rank's kernels are its own business again.
-  void leave_together();
-  /// Ends the other ranks' calls too, and throws what all agree on.
-  [[noreturn]] void fail_all(const std::string& failure);
+  /// Calls `meet` unless this rank has failed. If any has, it throws what all agree on.
+  void end_together(std::optional<std::string> failure, void (*meet)(Group&));
 
   /// As the program ends: answers the ranks that still wait for this one, until all have ended.
   static void close(std::span<Group* const> groups);
@@ -77,17 +75,28 @@ class Group final : runtime::Supplier {
     std::shared_ptr<const std::string> purpose;
     std::uint64_t digest = 0;  ///< of all purposes so far
   };
-  struct Report {
-    i64 rank = -1;
-    bool is_common = false;  ///< to all ranks that it covers
+  /// Of some ranks. A rank's depth is 2 for each `together` that it is in, and 1 more unless it is at the end
+  /// of the last.
+  struct Summary {
+    i64 rank = -1;  ///< the first that failed
+    bool is_common = false;
+    i64 least_depth = 0, most_depth = 0;
+  };
+  struct Report : Summary {
     std::string text;
+  };
+  struct Level {
+    runtime::Supplier* outer_supplier;
+    bool is_ending = false;
+    /// Set once a failure has taken all ranks out of it.
+    std::optional<std::string> verdict;
   };
   /// All that a failure wipes out.
   struct Trouble {
     std::optional<i64> first_doomed;  ///< call
     std::optional<std::string> mismatch;
     std::vector<Report> reports;
-    std::optional<std::string> verdict;
+    std::optional<Report> verdict;
   };
 
   std::string supply(const std::string& name, const std::function<std::string()>& make) override;
@@ -100,6 +109,7 @@ class Group final : runtime::Supplier {
   void doom(i64 call);
   std::string settle(const std::optional<std::string>& failure);
   void give_up_after(Clock::duration waited, std::string_view awaited) const;
+  void send(int to, Note::Kind kind, const Report& report);
   void send(int to, const Note& note) { notes_.send(to, note, epoch_); }
   Call& call_numbered(i64 number) { return history_[number % std::ssize(history_)]; }
 
@@ -110,7 +120,7 @@ class Group final : runtime::Supplier {
   std::vector<Call> history_;
   std::vector<i64> open_calls_;
   Trouble trouble_;
-  std::vector<runtime::Supplier*> outer_suppliers_;
+  std::vector<Level> levels_;
   bool shares_code_ = true, has_ended_ = false;
 };
 

@@ -22,7 +22,7 @@ Tree::Tree(int rank, int size) {
 void Notes::send(int rank, const Note& note, i64 epoch) {
   const Header header{note.kind, epoch, note.number, note.detail, note.text.size()};
   const auto bytes =
-      std::make_shared<std::string>(std::string(bytes_of<Header>({&header, 1})) + note.text + note.code);
+      std::make_shared<std::string>(std::string(bytes_of<Header>({&header, 1})) + note.text + note.bytes);
   const Envelope envelope{rank, static_cast<int>(epoch % tags), static_cast<int>(bytes->size())};
   under_way_.emplace_back(transport_->sending(envelope, {bytes, bytes->data()}))->start();
 }

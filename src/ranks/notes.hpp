@@ -14,7 +14,7 @@ struct Note {
   enum class Kind : i64 {
     Inquiry,  ///< the sender has long waited in call `number`
     Notice,   ///< some rank has failed, with the calls before `number` complete
-    Report,   ///< the first failure below the sender, on rank `number`
+    Report,   ///< the first failure below the sender
     Verdict,
     Want,   ///< of the kernel `text`
     Grant,  ///< the receiver's branch is to compile it
@@ -24,7 +24,7 @@ struct Note {
   i64 number = 0;
   std::uint64_t detail = 0;
   std::string text;
-  std::string code;
+  std::string bytes;
   int from = 0;
 };
 

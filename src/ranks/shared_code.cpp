@@ -17,13 +17,13 @@ void SharedCode::read(const Note& note) {
     if (!kernel.code && kernel.waiting.size() == 1)
       tree_.parent ? send_(*tree_.parent, note) : grant(note.text, kernel);
   } else if (!kernel.code) {
-    kernel.code = note.code;
+    kernel.code = note.bytes;
     if (tree_.parent && note.from != tree_.parent) send_(*tree_.parent, note);
     std::erase(kernel.waiting, note.from);
   }
   if (!kernel.code) return;
   for (const int rank : std::exchange(kernel.waiting, {}))
-    if (rank != rank_) send_(rank, {.kind = Note::Kind::Code, .text = note.text, .code = *kernel.code});
+    if (rank != rank_) send_(rank, {.kind = Note::Kind::Code, .text = note.text, .bytes = *kernel.code});
 }
 
 void SharedCode::grant(const std::string& name, Kernel& kernel) {

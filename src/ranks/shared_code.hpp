@@ -19,7 +19,7 @@ class SharedCode {
   std::optional<std::string> outcome(const std::string& name) const;
   /// Empty after a failure, which leaves each rank to itself.
   void give(const std::string& name, const std::string& code) {
-    read({.kind = Note::Kind::Code, .text = name, .code = code, .from = rank_});
+    read({.kind = Note::Kind::Code, .text = name, .bytes = code, .from = rank_});
   }
 
   void read(const Note& note);

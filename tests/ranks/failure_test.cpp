@@ -39,6 +39,19 @@ TEST_F(Failure, ThatOnlySomeRanksCatchIsStillThatOfAll) {
   EXPECT_REFUSED(world().together([&] { is_last() ? inner() : void(error_of(inner)); }), "deep");
 }
 
+TEST_F(Failure, AtAnyDepthLeavesNothingBehind) {
+  const std::function<void(int)> nested = [&](int depth) {
+    if (depth > 0) return world().together([&] { nested(depth - 1); });
+    if (is_last()) throw Error("deep");
+    world().reduced(1);
+  };
+  for (int own = 0; own < 3; ++own)
+    for (int others = 0; others < 3; ++others) {
+      EXPECT_REFUSED(nested(1 + (is_last() ? own : others)), "deep");
+      EXPECT_EQ(world().reduced(1), world().size());
+    }
+}
+
 TEST_F(Failure, NeverSpoilsTheCallsBeforeIt) {
   for (int round = 0; round < 20; ++round) {
     if (is_last()) usleep(round % 2 * 2000);
