@@ -3,26 +3,20 @@
 #include <algorithm>
 
 #include "fem/point.hpp"
-#include "ricci/records.hpp"
+#include "support/vtk_pieces.hpp"
 #include "support/vtk_xml.hpp"
 
 namespace ricci::fem {
 namespace {
 
-using vtk::escaped;
-
-/// ParaView colours by the field that is named here.
 std::string colouring(const std::vector<PointArray>& fields) {
-  return !fields.empty() && fields[0].components == 1
-             ? fmt::format(" Scalars=\"{}\"", escaped(fields[0].name))
-             : "";
+  return fields.empty() ? "" : vtk::colouring(fields[0].name, fields[0].components);
 }
 
 /// Up to its list of pieces.
 std::string index_of(const PointArray& coordinates, const std::vector<PointArray>& fields) {
   const auto tag = [](const PointArray& array) {
-    return fmt::format("<PDataArray type=\"Float64\" Name=\"{}\" NumberOfComponents=\"{}\"/>\n",
-                       escaped(array.name), array.components);
+    return vtk::declaration("Float64", array.name, array.components);
   };
   std::string xml = fmt::format("{}<PUnstructuredGrid>\n<PPoints>\n{}</PPoints>\n<PPointData{}>\n",
                                 vtk::opening("PUnstructuredGrid"), tag(coordinates), colouring(fields));
@@ -118,25 +112,16 @@ std::filesystem::path write_grid(const Communicator& communicator, const std::fi
   if (communicator.size() == 1 && file.extension() != ".pvtu")
     return write_grid(file, cells, coordinates, fields), file;
   std::filesystem::path index = std::filesystem::path(file).replace_extension(".pvtu");
-  const std::filesystem::path folder = file.stem().string() + "_pieces";
-  const auto piece_of = [&](int rank) { return folder / fmt::format("{}.vtu", rank); };
-  std::vector<PendingFile> pending;
-  // Nothing replaces an older file until all are written.
-  communicator.together([&] {
-    std::string xml = index_of(coordinates, fields);
-    if (communicator.broadcast(xml) != xml) fail("the fields to write differ from those of rank 0");
-    for (int rank = 0; const std::int64_t count : all_gather(communicator, std::vector{cells.count}))
-      if (const std::string piece = piece_of(rank++); count > 0)
-        xml += fmt::format("<Piece Source=\"{}\"/>\n", escaped(piece));
-    if (std::error_code error; create_directory(file.parent_path() / folder, error), error)
-      fail("cannot make the folder {}: {}", (file.parent_path() / folder).string(), error.message());
-    if (cells.count > 0)
-      pending.push_back(
-          pending_grid(file.parent_path() / piece_of(communicator.rank()), cells, coordinates, fields));
-    if (communicator.rank() == 0)
-      pending.push_back({index, {xml, "</PUnstructuredGrid>\n</VTKFile>\n"}, PendingFile::Access::Ordinary});
-  });
-  communicator.together([&] { std::ranges::for_each(pending, &PendingFile::publish); });
+  const std::string head = index_of(coordinates, fields);
+  const auto write = [&](const std::filesystem::path& piece, std::size_t /*number*/) {
+    return pending_grid(piece, cells, coordinates, fields);
+  };
+  const auto list = [&](const std::vector<std::string>& names) {
+    std::string xml = head;
+    for (const std::string& name : names) xml += fmt::format("<Piece Source=\"{}\"/>\n", vtk::escaped(name));
+    return xml + "</PUnstructuredGrid>\n</VTKFile>\n";
+  };
+  vtk::write_pieces(communicator, index, {".vtu", head, cells.count > 0 ? 1U : 0U, write, list});
   return index;
 }
 

@@ -4,6 +4,7 @@
 #include "grid/tiling.hpp"
 #include "ricci/grid/schedule.hpp"
 #include "ricci/records.hpp"
+#include "support/vtk_pieces.hpp"
 #include "support/vtk_xml.hpp"
 
 namespace ricci::grid {
@@ -35,24 +36,18 @@ std::string image_attributes(const Level& level, const Box& box) {
                      x_first(level.options().lower), x_first(level.spacing()));
 }
 
-/// ParaView colours by the variable that this names.
-std::string active_scalars(const std::vector<Variable>& variables) {
-  return components_of(variables[0]) == 1 ? fmt::format(" Scalars=\"{}\"", vtk::escaped(variables[0].name()))
-                                          : "";
+std::string colouring(const std::vector<Variable>& variables) {
+  return vtk::colouring(variables[0].name(), components_of(variables[0]));
 }
 
-fs::path piece_of(const fs::path& file, int rank, std::size_t block) {
-  return file.parent_path() / fmt::format("{}_{}_{}.vti", file.stem().string(), rank, block);
-}
-
-void write_piece(const fs::path& file, const Schedule& schedule, const std::vector<Variable>& variables,
-                 const Box& block) {
+PendingFile pending_piece(const fs::path& file, const Schedule& schedule,
+                          const std::vector<Variable>& variables, const Box& block) {
   const std::int64_t rows = block.shape()[0] * block.shape()[1];
   vtk::Appendix appendix(rows);
   std::string xml =
       vtk::opening("ImageData") + fmt::format("<ImageData {}>\n<Piece Extent=\"{}\">\n<CellData{}>\n",
                                               image_attributes(variables[0].level(), block), extent_of(block),
-                                              active_scalars(variables));
+                                              colouring(variables));
   for (const Variable& variable : variables) {
     const View values = schedule.values(variable, block);
     Shape cells_first;
@@ -65,33 +60,35 @@ void write_piece(const fs::path& file, const Schedule& schedule, const std::vect
     };
     xml += appendix.add<char>(vtk_type(copy.type()), variable.name(), bytes, fill, components_of(variable));
   }
-  appendix.write(file, xml + "</CellData>\n</Piece>\n</ImageData>\n").publish();
+  return appendix.write(file, xml + "</CellData>\n</Piece>\n</ImageData>\n");
 }
 
-std::string index_of(const fs::path& file, const std::vector<Variable>& variables,
-                     const ByRank<Box>& blocks) {
+std::string declarations_of(const std::vector<Variable>& variables) {
+  std::string xml;
+  for (const Variable& variable : variables)
+    xml += vtk::declaration(vtk_type(variable.options().type), variable.name(), components_of(variable));
+  return xml;
+}
+
+std::string index_of(const fs::path& file, const std::vector<Variable>& variables, const ByRank<Box>& blocks,
+                     const std::vector<std::string>& names) {
   const bool is_one_image = file.extension() == ".pvti";
   std::string pieces;
-  for (int count = 0; const auto& [rank, boxes] : blocks)
-    for (std::size_t k = 0; k < boxes.size(); ++k) {
-      const std::string name = vtk::escaped(piece_of(file, rank, k).filename().string());
-      pieces += is_one_image
-                    ? fmt::format("<Piece Extent=\"{}\" Source=\"{}\"/>\n", extent_of(boxes[k]), name)
-                    : fmt::format("<DataSet index=\"{}\" file=\"{}\"/>\n", count++, name);
+  for (std::size_t count = 0; const auto& [rank, boxes] : blocks)
+    for (const Box& box : boxes) {
+      const std::string name = vtk::escaped(names[count]);
+      pieces += is_one_image ? fmt::format("<Piece Extent=\"{}\" Source=\"{}\"/>\n", extent_of(box), name)
+                             : fmt::format("<DataSet index=\"{}\" file=\"{}\"/>\n", count, name);
+      ++count;
     }
   if (!is_one_image)
     return vtk::opening("vtkMultiBlockDataSet", "1.0") +
            fmt::format("<vtkMultiBlockDataSet>\n{}</vtkMultiBlockDataSet>\n</VTKFile>\n", pieces);
-
-  std::string arrays;
-  for (const Variable& variable : variables)
-    arrays += fmt::format("<PDataArray type=\"{}\" Name=\"{}\" NumberOfComponents=\"{}\"/>\n",
-                          vtk_type(variable.options().type), vtk::escaped(variable.name()),
-                          components_of(variable));
   const Level& level = variables[0].level();
   return vtk::opening("PImageData") +
          fmt::format("<PImageData {}>\n<PCellData{}>\n{}</PCellData>\n{}</PImageData>\n</VTKFile>\n",
-                     image_attributes(level, level.domain()), active_scalars(variables), arrays, pieces);
+                     image_attributes(level, level.domain()), colouring(variables),
+                     declarations_of(variables), pieces);
 }
 
 }  // namespace
@@ -109,12 +106,14 @@ void write_vtk(const fs::path& file, const Schedule& schedule, const std::vector
     if (file.extension() != ".vtm" && (file.extension() != ".pvti" || !level.tiling().covers(level.domain())))
       fail("{} must end in .vtm, or in .pvti if the level has no gaps", file.string());
     const std::vector<Box>& blocks = level.tiling().blocks;
-    for (std::size_t k = 0; k < blocks.size(); ++k)
-      write_piece(piece_of(file, communicator.rank(), k), schedule, variables, blocks[k]);
-    // So the index appears only after all its pieces.
     const ByRank<Box> all = deliver<Box>(communicator, {{0, blocks}});
-    if (communicator.rank() == 0)
-      PendingFile(file, {index_of(file, variables, all)}, PendingFile::Access::Ordinary).publish();
+    const auto write = [&](const fs::path& piece, std::size_t k) {
+      return pending_piece(piece, schedule, variables, blocks[k]);
+    };
+    const auto list = [&](const std::vector<std::string>& names) {
+      return index_of(file, variables, all, names);
+    };
+    vtk::write_pieces(communicator, file, {".vti", declarations_of(variables), blocks.size(), write, list});
   });
 }
 

@@ -29,6 +29,17 @@ inline std::string opening(std::string_view type, std::string_view version = "2.
       type, version);
 }
 
+/// The attribute by which ParaView colours by a field, if that is a scalar.
+inline std::string colouring(std::string_view name, std::int64_t components) {
+  return components == 1 ? fmt::format(" Scalars=\"{}\"", escaped(name)) : "";
+}
+
+/// Tells an index of an array that its pieces have.
+inline std::string declaration(std::string_view type, std::string_view name, std::int64_t components) {
+  return fmt::format("<PDataArray type=\"{}\" Name=\"{}\" NumberOfComponents=\"{}\"/>\n", type, escaped(name),
+                     components);
+}
+
 void require_field_names(const auto& fields, auto name_of) {
   std::set<std::string_view> names;
   for (const auto& field : fields) {

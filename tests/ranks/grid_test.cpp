@@ -300,13 +300,23 @@ TEST(Grid, TotalsStartAnewAtEachRun) {
   }
 }
 
-TEST(Grid, FilesHaveTheComponentsOfACellTogether) {
+class GridFiles : public testing::Test {
+ protected:
+  void SetUp() override { std::filesystem::create_directories(folder); }
+  void TearDown() override {
+    world().together([] {});
+    if (world().rank() == 0) std::filesystem::remove_all(folder);
+    world().together([] {});
+  }
+  std::string text_of(const std::string& name) const {
+    return {std::istreambuf_iterator<char>(std::ifstream(folder / name).rdbuf()), {}};
+  }
+
   const std::filesystem::path folder =
       world().broadcast(testing::TempDir() + "ricci-grid-" + std::to_string(getpid()));
-  std::filesystem::create_directories(folder);
-  const auto text_of = [&](const char* name) {
-    return std::string(std::istreambuf_iterator<char>(std::ifstream(folder / name).rdbuf()), {});
-  };
+};
+
+TEST_F(GridFiles, HaveTheComponentsOfACellTogether) {
   const Level level(world(), {.cells = {1, 2, 4}, .upper = {3, 2, 1}});
   const Variable u(level, "u", {.components = {2}});
   std::vector<double> expected;
@@ -319,11 +329,30 @@ TEST(Grid, FilesHaveTheComponentsOfACellTogether) {
     if (world().rank() > 0) continue;
     EXPECT_TRUE(
         contains(text_of("u.pvti"), R"(WholeExtent="0 4 0 2 0 1" Origin="0 0 0" Spacing="0.25 1 3")"));
-    EXPECT_TRUE(contains(text_of("u.pvti"), R"(<Piece Extent="0 4 0 2 0 1" Source="u_0_0.vti"/>)"));
-    EXPECT_TRUE(contains(text_of("u_0_0.vti"), ranks::bytes_of<double>(expected)));
-    EXPECT_EQ(count_files(folder), 2);
+    EXPECT_TRUE(contains(text_of("u.pvti"), R"(<Piece Extent="0 4 0 2 0 1" Source="u_pieces/0.vti"/>)"));
+    EXPECT_TRUE(contains(text_of("u_pieces/0.vti"), ranks::bytes_of<double>(expected)));
+    EXPECT_EQ(count_files(folder / "u_pieces"), 1);
   }
-  if (world().rank() == 0) std::filesystem::remove_all(folder);
+}
+
+TEST_F(GridFiles, StayAsTheyWereUnlessAllRanksWriteTheSame) {
+  const Device device = world().device("cpu");
+  const Level level(world(), {.cells = {1, 1, 2 * world().size()}, .patch = 2});
+  const Variable u(level, "u", {.components = {1}}), v(level, "v", {.components = {1}});
+  const Schedule schedule(device, {{"all", {numbering(u), numbering(v)}}});
+  schedule.run("all", device.stream());
+  write_vtk(folder / "u.vtm", schedule, {u});
+  const std::string own = "u_pieces/" + std::to_string(world().rank()) + ".vti", older = text_of(own);
+  EXPECT_TRUE(contains(older, R"(Name="u")"));
+  EXPECT_TRUE(contains(text_of("u.vtm"), "index=\"" + std::to_string(world().rank()) + "\" file=\"" + own));
+  if (world().size() == 1) return;
+
+  // The last rank's path leads nowhere.
+  EXPECT_REFUSED(write_vtk(folder / (is_last() ? "gone/u.vtm" : "u.vtm"), schedule, {v}), "gone");
+  EXPECT_REFUSED(write_vtk(folder / "u.vtm", schedule, {is_last() ? u : v}), "differ from those of rank 0");
+  EXPECT_REFUSED(write_vtk(folder / (is_last() ? "v.vtm" : "u.vtm"), schedule, {v}),
+                 "v.vtm here, but u.vtm on rank 0");
+  EXPECT_EQ(text_of(own), older);
 }
 
 TEST(Grid, MistakesAreTheSameErrorOnAllRanks) {

@@ -32,7 +32,7 @@ class Schedule {
 };
 
 /// Collective. Writes variables of one level as a .pvti file, if the patches cover the domain, or a .vtm. Its
-/// pieces lie beside it.
+/// pieces lie in a folder beside it.
 void write_vtk(const std::filesystem::path& file, const Schedule& schedule,
                const std::vector<Variable>& variables);
 
