@@ -113,7 +113,7 @@ std::vector<Tetrahedron> BoxOfTetrahedra::elements() const { return piece_of(*th
 PartOfTetrahedra BoxOfTetrahedra::part(const Communicator& communicator) const {
   PartOfTetrahedra own;
   communicator.together([&] {
-    own = part_from_pieces(communicator, piece_of(*this, communicator.rank(), communicator.size()));
+    own = part_from_pieces(piece_of(*this, communicator.rank(), communicator.size()), communicator);
   });
   return own;
 }

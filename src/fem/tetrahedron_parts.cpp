@@ -11,7 +11,7 @@ namespace ricci::fem {
 
 using std::int64_t;
 
-PartOfTetrahedra part_from_pieces(const Communicator& communicator, std::span<const Tetrahedron> piece) {
+PartOfTetrahedra part_from_pieces(std::span<const Tetrahedron> piece, const Communicator& communicator) {
   PartOfTetrahedra part;
   communicator.together([&] {
     std::vector<Point> centres;
@@ -35,14 +35,14 @@ PartOfTetrahedra part_from_pieces(const Communicator& communicator, std::span<co
   return part;
 }
 
-PartOfTetrahedra part_from_whole(const Communicator& communicator, std::span<const Tetrahedron> whole) {
+PartOfTetrahedra part_of(std::span<const Tetrahedron> whole, const Communicator& communicator) {
   const int64_t count = std::ssize(whole);
   communicator.together([&] {
     if (const int64_t most = communicator.reduced(count, Reduction::Max); most != count)
       fail("the whole mesh has {} elements here, but {} on another rank", count, most);
   });
   const Stretch share = share_of(count, communicator.rank(), communicator.size());
-  return part_from_pieces(communicator, whole.subspan(share.first, share.size()));
+  return part_from_pieces(whole.subspan(share.first, share.size()), communicator);
 }
 
 }  // namespace ricci::fem

@@ -61,12 +61,13 @@ void define_tetrahedra(nb::module_& module) {
       return BoxOfTetrahedra{cells, periodic, lengths}.part(communicator);
     }));
   });
+  using Sharing = std::pair<const char*, decltype(&part_from_pieces)>;
   for (const auto& [name, function] :
-       {std::pair("part_from_pieces", &part_from_pieces), {"part_from_whole", &part_from_whole}})
+       {Sharing("part_from_pieces", &part_from_pieces), Sharing("part_of_tetrahedra", &part_of)})
     module.def(name, [share = function](const Communicator& communicator, const nb::any& corners,
                                         const nb::any& vertices) {
       const std::vector<Tetrahedron> mesh = mesh_of(corners, vertices);
-      return arrays_of(without_gil([&] { return share(communicator, mesh); }));
+      return arrays_of(without_gil([&] { return share(mesh, communicator); }));
     });
 }
 

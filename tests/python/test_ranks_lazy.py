@@ -53,7 +53,7 @@ def test_one_rank_may_trace_again_and_drop_a_result() -> None:
 def test_dg_steps_agree_with_one_rank(count: int) -> None:
     box = fem.box_of_tetrahedra((3, 1, 1), periodic=(True, False, False))
     mesh = fem.Tetrahedra(box.corners[:count], box.vertices[:count])
-    part = fem.part_from_whole(WORLD, mesh)
+    part = fem.part_of(mesh, WORLD)
     whole, dg = fem.Discretisation(mesh, 2), fem.Discretisation(part, 2, WORLD)
 
     def advance(on: fem.Discretisation, state: Any, dt: float) -> Any:
@@ -73,7 +73,7 @@ def test_dg_steps_agree_with_one_rank(count: int) -> None:
 def test_parts_name_their_elements() -> None:
     box = fem.box_of_tetrahedra((2, 2, 1))
     piece = fem.Tetrahedra(*(np.array_split(array, SIZE)[RANK] for array in box))
-    for part in [fem.part_of_box(WORLD, (2, 2, 1)), fem.part_from_pieces(WORLD, piece)]:
+    for part in [fem.part_of_box((2, 2, 1), WORLD), fem.part_from_pieces(piece, WORLD)]:
         assert_array_equal(part.corners, box.corners[part.numbers])
         assert_array_equal(WORLD.all_reduce(np.bincount(part.numbers, minlength=24)), 1)
     part.corners[part.numbers == 17] = 0
@@ -93,7 +93,7 @@ def test_vtk_reads_the_pieces_as_one_mesh(tmp_path_factory: pytest.TempPathFacto
         letters[: len(name)] = list(name)
     folder = bytes(WORLD.all_reduce(letters).tolist()).rstrip(b"\0").decode()
     box = fem.box_of_tetrahedra((1, 1, 1))
-    part = fem.part_from_whole(WORLD, fem.Tetrahedra(box.corners[:2], box.vertices[:2]))
+    part = fem.part_of(fem.Tetrahedra(box.corners[:2], box.vertices[:2]), WORLD)
     x = fem.Discretisation(part, 3, WORLD).coordinates
     file = fem.write_vtu(WORLD, f"{folder}/u.pvtu", x, {"u": x[0] * x[1] ** 2})
     reader = xml.vtkXMLPUnstructuredGridReader(file_name=str(file))

@@ -51,7 +51,7 @@ Function step_of(const Discretisation& dg, const Rate& rate) {
 
 void expect_as_on_one_rank(const std::vector<Tetrahedron>& mesh, int degree, const Rate& rate, int64_t fields,
                            Device device) {
-  const PartOfTetrahedra part = part_from_whole(world(), mesh);
+  const PartOfTetrahedra part = part_of(mesh, world());
   const Discretisation whole(mesh, degree), dg(part, degree, world());
   const Array start = rough_flow(whole, fields);
   const Stream reference = Device("reference").stream();
@@ -113,8 +113,8 @@ TEST(SharedDg, PartsAreEqualAndHoldEachElementOnce) {
   std::vector<int64_t> all(whole.size());
   std::iota(all.begin(), all.end(), 0);
   for (const PartOfTetrahedra& part :
-       {box.part(world()), part_from_whole(world(), whole),
-        part_from_pieces(world(), std::span(whole).first(is_last() ? whole.size() : 0))}) {
+       {box.part(world()), part_of(whole, world()),
+        part_from_pieces(std::span(whole).first(is_last() ? whole.size() : 0), world())}) {
     EXPECT_EQ(part.elements.size(), share_of(std::ssize(whole), world().rank(), world().size()).size());
     EXPECT_THAT(all_gather(world(), part.numbers), testing::UnorderedElementsAreArray(all));
     for (std::size_t e = 0; e < part.elements.size(); ++e) {
@@ -137,12 +137,12 @@ TEST(SharedDg, AllRanksRefuseWhatIsNoMesh) {
   std::vector<Tetrahedron> mesh = BoxOfTetrahedra{{2, 1, 1}}.elements();
   if (size > 1) {
     EXPECT_REFUSED(Discretisation(mesh, 1, world()), " of rank 1");
-    EXPECT_REFUSED(Discretisation(part_from_whole(world(), mesh), is_last() ? 2 : 1, world()),
+    EXPECT_REFUSED(Discretisation(part_of(mesh, world()), is_last() ? 2 : 1, world()),
                    "but 2 on another rank");
-    EXPECT_REFUSED(part_from_whole(world(), std::span(mesh).first(rank)), "on another rank");
+    EXPECT_REFUSED(part_of(std::span(mesh).first(rank), world()), "on another rank");
   }
   mesh[10].corners[1] = mesh[10].corners[0];
-  EXPECT_REFUSED(Discretisation(part_from_whole(world(), mesh), 1, world()), "element 10 has no volume");
+  EXPECT_REFUSED(Discretisation(part_of(mesh, world()), 1, world()), "element 10 has no volume");
   EXPECT_REFUSED(Discretisation(PartOfTetrahedra{}, 1, world()), "a mesh must have 1 to");
 }
 

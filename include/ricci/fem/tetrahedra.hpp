@@ -24,9 +24,9 @@ struct PartOfTetrahedra {
 
 /// Collective. Gives each rank an equal and compact part of the mesh, whose elements are those of all ranks'
 /// pieces in turn.
-PartOfTetrahedra part_from_pieces(const Communicator& communicator, std::span<const Tetrahedron> piece);
+PartOfTetrahedra part_from_pieces(std::span<const Tetrahedron> piece, const Communicator& communicator);
 /// The same where every rank has the whole.
-PartOfTetrahedra part_from_whole(const Communicator& communicator, std::span<const Tetrahedron> whole);
+PartOfTetrahedra part_of(std::span<const Tetrahedron> whole, const Communicator& communicator);
 
 struct BoxOfTetrahedra {
   std::array<int, 3> cells;

@@ -2,12 +2,12 @@
 
 from collections.abc import Callable
 from dataclasses import astuple, dataclass
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, overload
 
 import numpy as np
 
 from . import _core
-from ._core import Communicator
+from ._core import Communicator, Mesh
 from ._lazy import Lazy, apply, node_of
 
 
@@ -37,16 +37,22 @@ def _typed(mesh: Tetrahedra | PartOfTetrahedra) -> tuple[Any, Any]:
     return np.asarray(mesh[0], np.float64), _integers(mesh[1])
 
 
-def part_from_pieces(communicator: Communicator, piece: Tetrahedra) -> PartOfTetrahedra:
+def part_from_pieces(piece: Tetrahedra, communicator: Communicator) -> PartOfTetrahedra:
     """Collective. An equal and compact part of the mesh that all ranks' pieces make up in turn."""
     with communicator.together():
         return PartOfTetrahedra(*_core.part_from_pieces(communicator, *_typed(piece)))
 
 
-def part_from_whole(communicator: Communicator, whole: Tetrahedra) -> PartOfTetrahedra:
-    """The same where every rank has the whole."""
+@overload
+def part_of(whole: Mesh, communicator: Communicator) -> Mesh: ...
+@overload
+def part_of(whole: Tetrahedra, communicator: Communicator) -> PartOfTetrahedra: ...
+def part_of(whole: Mesh | Tetrahedra, communicator: Communicator) -> Mesh | PartOfTetrahedra:
+    """Collective. This rank's part of a mesh that every rank has."""
+    if not isinstance(whole, tuple):
+        return _core.part_of(whole, communicator)
     with communicator.together():
-        return PartOfTetrahedra(*_core.part_from_whole(communicator, *_typed(whole)))
+        return PartOfTetrahedra(*_core.part_of_tetrahedra(communicator, *_typed(whole)))
 
 
 def box_of_tetrahedra(
@@ -60,8 +66,8 @@ def box_of_tetrahedra(
 
 
 def part_of_box(
-    communicator: Communicator,
     cells: tuple[int, int, int],
+    communicator: Communicator,
     *,
     periodic: bool | tuple[bool, bool, bool] = False,
     lengths: tuple[float, float, float] = (1, 1, 1),
