@@ -101,7 +101,14 @@ Device Communicator::device(std::string_view target) const { return Device::deal
 Communicator::Traffic Communicator::traffic() const { return group_->traffic; }
 
 void Communicator::together(const std::function<void()>& work) const {
-  if (size() == 1) return work();
+  if (size() == 1) {
+    try {
+      return work();
+    } catch (...) {
+      group_->break_off_calls();
+      throw;
+    }
+  }
   std::optional<std::string> failure;
   begin_together();
   try {

@@ -200,9 +200,17 @@ void Group::end_together(std::optional<std::string> failure, void (*meet)(Group&
     failure = error.what();
   }
   while (size > 1 && failure && !level.verdict) failure = settle(failure);
+  if (size == 1 && failure) break_off_calls();
   if (level.verdict) failure = level.verdict;
   levels_.pop_back();
   if (failure) throw Error(*failure);
+}
+
+void Group::break_off_calls() {
+  // Threads that share a space on one rank come here too, and must then write nothing.
+  if (open_calls_.empty()) return;
+  ++epoch_;
+  open_calls_.clear();
 }
 
 std::string Group::supply(const std::string& name, const std::function<std::string()>& make) {

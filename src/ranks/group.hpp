@@ -52,6 +52,8 @@ class Group final : runtime::Supplier {
   void begin_together();
   /// Calls `meet` unless this rank has failed. If any has, it throws what all agree on.
   void end_together(std::optional<std::string> failure, void (*meet)(Group&));
+  /// What a failure does to a process that is alone: its exchanges may be started anew.
+  void break_off_calls();
 
   /// As the program ends: answers the ranks that still wait for this one, until all have ended.
   static void close(std::span<Group* const> groups);

@@ -80,6 +80,29 @@ TEST_F(Failure, AmidLargeMessagesLeavesTheirPlanUsable) {
   EXPECT_TRUE(ghost.to_vector<double>() == std::vector<double>(length, 2));
 }
 
+TEST(FailureOnAnyRanks, BetweenAStartAndItsFinishLeavesThePlanUsable) {
+  const Halo halo = ring(1);
+  const Stream stream = Device::host().stream();
+  double value = 0, ghost = 0;
+  const auto start = [&] { halo.start(View(&value, {1}), stream); };
+  const auto expect_usable = [&] {
+    value += 1;
+    start();
+    halo.finish(View(&ghost, {1}), stream);
+    EXPECT_EQ(ghost, value);
+  };
+  EXPECT_REFUSED(world().together([&] {
+    start();
+    throw Error("midway");
+  }),
+                 "midway");
+  expect_usable();
+  world().begin_together();
+  start();
+  EXPECT_REFUSED(world().end_together("midway"), "midway");
+  expect_usable();
+}
+
 TEST_F(Failure, OfCallsThatDoNotMatchNamesBoth) {
   const auto expect_named = [](const auto& odd, std::string_view name) {
     const std::string message =
