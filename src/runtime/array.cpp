@@ -127,10 +127,13 @@ void runtime::require_copyable(const View& source, const View& destination) {
 }
 
 Shape runtime::axes_by_stride(const View& view) {
-  std::vector<i64> axes(view.rank());
+  std::array<i64, max_rank> room{};
+  const std::span axes = std::span(room).first(view.rank());
   std::iota(axes.begin(), axes.end(), 0);
-  std::ranges::stable_sort(axes, std::greater(), [&](i64 axis) { return std::abs(view.strides()[axis]); });
-  return axes;
+  // A stable sort would allocate, at each copy on a GPU's stream.
+  const auto order = [&](i64 axis) { return std::pair(-std::abs(view.strides()[axis]), axis); };
+  std::ranges::sort(axes, {}, order);
+  return std::span<const i64>(axes);
 }
 
 void View::copy_to(const View& destination) const {

@@ -114,6 +114,20 @@ TEST_P(Messages, AHaloFetchesAnyEntriesInTheOrderAsked) {
   EXPECT_EQ(again.to_vector<float>(), expected);
 }
 
+TEST(Ranks, MessagesOfAnyDeviceWithItsOwnMemoryAllocateNothing) {
+  const int next = (world().rank() + 1) % world().size();
+  for (const Device device : all_devices()) {
+    if (device.is_host()) continue;
+    const Halo halo(world(), device, Type::F64, 1, 1, {{next, 0}});
+    const Array own = Array::full(device, Type::F64, {1}, world().rank() + 1), ghost(device, Type::F64, {1});
+    expect_no_allocation(device, [&] {
+      halo.start(own, device.stream());
+      halo.finish(ghost, device.stream());
+    });
+    EXPECT_EQ(ghost.to_vector<double>()[0], next + 1);
+  }
+}
+
 TEST_P(Messages, ATransposeGivesEachRankItsSliceOfTheWhole) {
   for (const Shape& shape : {Shape{5, 2, 7}, Shape{12, 1, 12}, Shape{1, 3, 2}})
     for (const auto& [from, to] : {std::pair{0, 2}, {2, 1}}) {
