@@ -13,6 +13,7 @@
 #include "passes/passes.hpp"
 #include "runtime/opencl_calls.hpp"
 #include "schedule/text.hpp"
+#include "schedule/tiling.hpp"
 #include "support/fail.hpp"
 
 namespace ricci::pipeline {
@@ -23,6 +24,13 @@ struct Scheduled {
   schedule::Arrangement arrangement;
 };
 
+void park_less(Scheduled& scheduled, const Target& target) {
+  const i64 excess = scheduled.arrangement.local_bytes - target.local_bytes;
+  if (excess <= 0 || excess >= scheduled.schedule.parked_entries * size_of(Type::F64)) return;
+  scheduled.schedule.parked_entries -= static_cast<int>(ceil_div(excess, size_of(Type::F64)));
+  scheduled.arrangement = arrange(scheduled.schedule, target);
+}
+
 // Takes fewer elements at once until several blocks fit a multiprocessor, or at least one does.
 std::optional<Scheduled> fit(const passes::Kernel& kernel, const Target& target,
                              const schedule::Recipe& recipe, std::uint64_t seed) {
@@ -31,6 +39,8 @@ std::optional<Scheduled> fit(const passes::Kernel& kernel, const Target& target,
     result.schedule = seed == 0 ? schedule::choose(kernel, target, recipe, most_elements)
                                 : schedule::scramble(kernel, target, most_elements, seed);
     result.arrangement = arrange(result.schedule, target);
+    // Fewer elements would lose the tensor cores, where less of a parked matrix only costs some loads.
+    if (result.schedule.elements == schedule::elements_of_a_warp) park_less(result, target);
     const i64 bytes = result.arrangement.local_bytes;
     const bool can_shrink = target.is_gpu() && most_elements > 1;
     const bool is_one_tile =

@@ -67,6 +67,17 @@ TEST_P(AnySize, DealiasedAdvectionIsRightAtEveryOrder) {
 
 TEST(AnySizeOnSim, ElementsTooLargeForSharedMemoryStillRun) { EXPECT_TRUE(advects(16, Device("sim"))); }
 
+TEST(AnySizeOnSim, TilesThatNearlyFillSharedMemoryKeepTheirTensorCores) {
+  const Example example = example_of(R"(
+    kernel weighed<n>(const K: f64[7,n,n], in g: f64[E,7], in u: f64[E,n], out w: f64[E,n]) {
+      scaled[e,c,j] = g[e,c] * u[e,j]
+      w[e,i] = sum(c, j, K[c,i,j] * scaled[e,c,j])
+    })",
+                                     {{"n", 91}, {"E", 19}});
+  EXPECT_NE(emit(example, "cuda:sm_90", Stage::Schedule).find(" mma"), std::string::npos);
+  EXPECT_TRUE(matches_reference(example, Device("sim")));
+}
+
 TEST_P(AnySize, ElementsTooLargeForSharedMemoryAreUpdatedInPlace) {
   EXPECT_TRUE(matches_reference(
       example_of("kernel turn(inout u: f64[E,32,32,32]) { u[e,k,j,i] = u[e,i,k,j] }", {{"E", 2}}), device));
