@@ -87,6 +87,7 @@ class Exchange::Plan {
 
   void start() {
     if (is_open()) fail("{} is started again before it has finished", *purpose_.text);
+    in.for_mpi.device().backend().attach_thread();
     started_ = {group.epoch(), group.begin(purpose_)};
     group.start(transfers_, purpose_);
   }

@@ -138,6 +138,8 @@ class Backend {
   /// Host memory that queues copy without the host's help; null if the device has no such kind.
   virtual Memory allocate_pinned(i64 /*bytes*/) { return nullptr; }
   virtual void release_unused_memory() {}
+  /// Lets libraries that work in this thread's context, as MPI does, use the device's memory.
+  virtual void attach_thread() {}
   /// Between any of the host's and this device's memory. It is complete on return.
   virtual void copy(void* destination, const void* source, i64 bytes) = 0;
   /// The same from packed rows in the host's memory to rows that begin `pitch` bytes apart in this device's.

@@ -167,6 +167,7 @@ class GpuBackend final : public Backend {
     device_pool_.empty();
     pinned_pool_.empty();
   }
+  void attach_thread() override { context_.attach_thread(); }
   void copy(void* destination, const void* source, i64 bytes) override {
     if (bytes == 0) return;
     context_.call("copy an array", driver_.copy, destination, source, static_cast<std::size_t>(bytes));

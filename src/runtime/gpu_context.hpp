@@ -42,6 +42,15 @@ class GpuContext {
     driver_.check(try_call(function, arguments...), action);
   }
 
+  /// Leaves this context current on a thread that has none, as the first call of CUDA's runtime does.
+  void attach_thread() {
+    Handle current = nullptr;
+    driver_.check(driver_.current_context(&current), "give its context");
+    if (current != nullptr) return;
+    call("start", [] { return 0; });
+    driver_.check(driver_.push_context(handle_), "take its context");
+  }
+
   /// Makes an object by `create(&handle, arguments...)`. Failure to destroy it is ignored, because static
   /// handles die after the driver has shut down.
   template <class Create, class... Arguments>

@@ -219,6 +219,15 @@ TEST_F(Gpu, ACapturedCallOutlastsLaterCalls) {
   EXPECT_EQ(y.to_vector<double>(), (Doubles{5, 7}));
 }
 
+TEST_F(Gpu, AttachesOnlyAThreadThatHasNoContext) {
+  backend->attach_thread();
+  backend->attach_thread();
+  EXPECT_EQ(gpu.contexts, (std::vector<Handle>{nullptr, &gpu}));
+  gpu.contexts = {this};
+  backend->attach_thread();
+  EXPECT_EQ(std::exchange(gpu.contexts, {nullptr}), std::vector<Handle>{this});
+}
+
 TEST_F(Gpu, AnArrayMayOutliveTheDriver) {
   Array x = upload({1});
   void* memory = x.data();
