@@ -42,7 +42,8 @@ def check(facts: Run) -> str:
     return (
         f"{facts['ranks']:5} {facts['threads']:7} {facts['seconds'] * 1e3:9.2f} {model * 1e3:9.2f}"
         f" {facts['kernel_seconds'] * 1e3:9.2f} {facts['messages']:8} {facts['bytes'] / 1e3:6.0f}"
-        f" {facts['peak_memory_bytes'] / 1e6:7.0f} {latency * 1e6:7.1f} {facts['bytes_per_second'] / 1e9:5.1f}"
+        f" {facts['peak_memory_bytes'] / 1e6:7.0f} {latency * 1e6:7.1f}"
+        f" {facts['bytes_per_second'] / 1e9:5.1f}"
     )
 
 
@@ -72,8 +73,9 @@ def main() -> None:
     for cells in (8, 16, 32) if options.gpu else ():
         one = run(options, "cuda", str(cells), 1, os.cpu_count() or 1)
         print(
-            f"{one['device']}, {one['nodes']} nodes: {one['seconds'] * 1e6:.0f} us, of which the elements take"
-            f" {one['operator_seconds'] * 1e6:.0f}; a host step {one['host_step_seconds'] * 1e6:.0f} us; projected",
+            f"{one['device']}, {one['nodes']} nodes: {one['seconds'] * 1e6:.0f} us,"
+            f" of which the elements take {one['operator_seconds'] * 1e6:.0f};"
+            f" a host step {one['host_step_seconds'] * 1e6:.0f} us; projected",
             *(f"{project(one, cells, gpus) * 1e6:.0f} us on {gpus}" for gpus in (64, 1024, 16384)),
             sep=", ",
             flush=True,
