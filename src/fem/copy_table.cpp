@@ -13,7 +13,8 @@ CopyTable::CopyTable(std::span<const std::int32_t> names, std::int64_t name_coun
   std::vector<bool> leads(leading.empty() ? 0 : name_count);
   for (const std::int32_t name : leading) leads[name] = true;
   if (!leading.empty())
-    std::ranges::stable_partition(name_in_slot, [&](std::int32_t name) { return leads[name]; });
+    std::stable_partition(name_in_slot.begin(), name_in_slot.end(),
+                          [&](std::int32_t name) { return leads[name]; });
 
   // Over a longer stretch, the copies would leave the cache between those of corners, edges and faces.
   constexpr std::int64_t stretch = 32 * block_slots;
