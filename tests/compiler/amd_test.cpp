@@ -4,6 +4,7 @@
 
 #include <cstring>
 #include <regex>
+#include <set>
 
 #include "fem/common.hpp"
 #include "runtime/resources.hpp"
@@ -37,6 +38,15 @@ auto sample_of_cases(std::size_t stride) {
   std::vector<StandardCase> chosen;
   for (std::size_t i = 0; i < all.size(); i += is_soak_run() ? 1 : stride) chosen.push_back(all[i]);
   return testing::ValuesIn(chosen);
+}
+
+// A sample alone would not notice a new kernel that the cases have no data for.
+TEST(StandardCases, HaveArgumentsForEveryKernel) {
+  std::set<std::string> seen;
+  for (const StandardCase& each : standard_cases())
+    if (seen.insert(each.file + each.kernel).second) {
+      EXPECT_NO_THROW(run(each.example(), Device("reference"))) << each.kernel;
+    }
 }
 
 class AmdCode : public AmdCompiler, public testing::WithParamInterface<StandardCase> {};

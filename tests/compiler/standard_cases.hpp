@@ -41,7 +41,9 @@ struct StandardCase {
 
  private:
   static void fill_indices(Data& data, const Sizes& sizes) {
-    const i64 end = sizes.at(data.name == "elements" ? "E" : data.name == "copies" ? "Z" : "N");
+    const std::map<std::string, std::string> ends{
+        {"elements", "E"}, {"copies", "Z"}, {"places", "Z"}, {"place", "G"}, {"sources", "M"}};
+    const i64 end = sizes.at(ends.contains(data.name) ? ends.at(data.name) : "N");
     // No end is a multiple of 7, so none repeats until all have come.
     for (i64 place = 0; double& entry : data.entries) entry = static_cast<double>(++place * 7 % end);
   }
@@ -142,20 +144,25 @@ inline void add_cases_on_vectors(std::vector<StandardCase>& all, const std::stri
   const auto has = [&](std::string_view name) {
     return std::ranges::count(kernel.sizes, name, &runtime::Signature::Size::name) > 0;
   };
-  const Sizes sizes{{"R", CopyTable::block_rows},
-                    {"S", CopyTable::block_lines},
-                    {"T", CopyTable::line_slots},
-                    {"L", CopyTable::block_slots},
-                    {"B", 2},
-                    {"K", 4},
-                    {"H", 5},
-                    {"M", 1009},
-                    {"N", 1009},
-                    {"V", 1009},
-                    {"P", 1500},
-                    {"Z", 1501}};
+  Sizes sizes{{"R", CopyTable::block_rows},
+              {"S", CopyTable::block_lines},
+              {"T", CopyTable::line_slots},
+              {"L", CopyTable::block_slots},
+              {"B", 2},
+              {"K", 4},
+              {"H", 5},
+              {"G", 1009},
+              {"M", 1009},
+              {"N", 1009},
+              {"V", 1009},
+              {"P", 1500},
+              {"Z", 1501}};
+  // `starts` always splits four rows in two.
+  const bool unpacks = kernel.name == "unpack_shared";
+  if (kernel.name == "pack_shared") sizes["M"] = 2;
+  if (unpacks) sizes["K"] = 2, sizes["C"] = 4;
   for (i64 components = 1; components <= (has("F") ? 3 : 1); components += 2)
-    for (i64 combine = 0; combine < (has("combine") ? 4 : 1); ++combine) {
+    for (i64 combine = 0; combine < (unpacks ? 5 : has("combine") ? 4 : 1); ++combine) {
       all.push_back({file, kernel.name, {{"F", components}}, sizes});
       if (has("combine")) all.back().chosen["combine"] = combine;
     }
@@ -163,7 +170,7 @@ inline void add_cases_on_vectors(std::vector<StandardCase>& all, const std::stri
 
 inline std::vector<StandardCase> standard_cases() {
   std::vector<StandardCase> all;
-  for (const char* file : {"helmholtz", "neko", "dg", "assembled", "cg", "gather_scatter"}) {
+  for (const char* file : {"helmholtz", "neko", "dg", "assembled", "cg", "gather_scatter", "halo", "grid"}) {
     const auto text = frontend::Module::standard(file);
     for (const runtime::Signature& kernel : text.kernels())
       if (std::ranges::count(kernel.sizes, "n", &runtime::Signature::Size::name) == 0)
