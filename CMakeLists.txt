@@ -35,7 +35,7 @@ include(cmake/Libraries.cmake)
 include(cmake/AddKernels.cmake)
 
 if(NOT RICCI_COMMAND AND NOT RICCI_TESTS)
-  list(REMOVE_ITEM RICCI_LAYERS aot bench cli)
+  list(REMOVE_ITEM RICCI_LAYERS aot radiation bench cli)
 endif()
 if(NOT RICCI_PYTHON)
   list(REMOVE_ITEM RICCI_LAYERS python)

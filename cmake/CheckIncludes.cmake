@@ -4,7 +4,8 @@ include(${CMAKE_CURRENT_LIST_DIR}/Layers.cmake)
 cmake_path(GET CMAKE_CURRENT_LIST_DIR PARENT_PATH root)
 
 # These are written as any user's code would be.
-set(clients grid timing fem shapes lagrange forms bench)
+set(clients grid timing fem shapes lagrange forms radiation bench)
+set(bench_shares radiation)
 set(shapes_shares fem)
 set(lagrange_shares fem)
 set(forms_shares fem)

@@ -1,5 +1,5 @@
 # The folders of src/, in the only order in which includes may run.
-set(RICCI_LAYERS support target runtime capi_runtime graph frontend passes schedule loops emit sim database compile tune api lazy parallel tasks ranks mpi grid timing explain fem shapes lagrange forms capi fortran aot bench cli python)
+set(RICCI_LAYERS support target runtime capi_runtime graph frontend passes schedule loops emit sim database compile tune api lazy parallel tasks ranks mpi grid timing explain fem shapes lagrange forms capi fortran aot radiation bench cli python)
 
 # Compiler settings for Ricci's own code. They are private, so none reaches a user's build.
 function(ricci_own_code target)

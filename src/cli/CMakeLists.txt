@@ -1,6 +1,6 @@
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_executable(ricci ${sources})
 ricci_own_code(ricci)
-target_link_libraries(ricci PRIVATE ricci_aot ricci_bench Ricci::ricci CLI11::CLI11 nlohmann_json::nlohmann_json)
+target_link_libraries(ricci PRIVATE ricci_aot ricci_bench ricci_radiation Ricci::ricci CLI11::CLI11 nlohmann_json::nlohmann_json)
 add_executable(Ricci::command ALIAS ricci)
 set_target_properties(ricci PROPERTIES EXPORT_NAME command)

@@ -7,6 +7,7 @@
 #include "bench/dg_suite.hpp"
 #include "bench/einsum_suite.hpp"
 #include "bench/form_suite.hpp"
+#include "bench/radiation_suite.hpp"
 #include "bench/shape_suite.hpp"
 #include "bench/solver_suite.hpp"
 #include "bench/table.hpp"
@@ -61,9 +62,12 @@ nlohmann::ordered_json to_json(const bench::Record& record, Device device, const
 void run_suite(BenchSettings settings) {
   const bool is_ax = settings.suite == "ax", is_dg = settings.suite == "dg",
              is_solvers = settings.suite == "solvers", is_ceed = settings.suite == "ceed",
-             is_shapes = settings.suite == "shapes", is_forms = settings.suite == "forms";
-  if (!is_ax && !is_dg && !is_solvers && !is_ceed && !is_shapes && !is_forms && settings.suite != "einsum")
-    fail("there is no suite {}; there are ax, ceed, dg, einsum, forms, shapes and solvers", settings.suite);
+             is_shapes = settings.suite == "shapes", is_forms = settings.suite == "forms",
+             is_radiation = settings.suite == "radiation";
+  if (!is_ax && !is_dg && !is_solvers && !is_ceed && !is_shapes && !is_forms && !is_radiation &&
+      settings.suite != "einsum")
+    fail("there is no suite {}; there are ax, ceed, dg, einsum, forms, radiation, shapes and solvers",
+         settings.suite);
   if (!is_shapes && !settings.methods.empty()) fail("only the suite shapes takes --method");
   if (!is_solvers && !is_forms && !settings.folder.empty())
     fail("only the suites forms and solvers take --save");
@@ -77,13 +81,14 @@ void run_suite(BenchSettings settings) {
   const Device device = open_target(settings.target);
   const timing::Harness harness(device, settings.selection.quick, settings.points);
   fmt::print(stderr, "Compiling for {}\n", device.target());
-  const auto jobs = is_ax        ? bench::ax_suite(harness, settings.selection, mesh)
-                    : is_dg      ? bench::dg_suite(harness, settings.selection)
-                    : is_ceed    ? bench::ceed_suite(harness, settings.selection)
-                    : is_shapes  ? bench::shape_suite(harness, settings.selection, settings.methods)
-                    : is_forms   ? bench::form_suite(harness, settings.selection, settings.folder)
-                    : is_solvers ? bench::solver_suite(harness, settings.selection, settings.folder)
-                                 : bench::einsum_suite(harness, settings.selection);
+  const auto jobs = is_ax          ? bench::ax_suite(harness, settings.selection, mesh)
+                    : is_dg        ? bench::dg_suite(harness, settings.selection)
+                    : is_ceed      ? bench::ceed_suite(harness, settings.selection)
+                    : is_shapes    ? bench::shape_suite(harness, settings.selection, settings.methods)
+                    : is_forms     ? bench::form_suite(harness, settings.selection, settings.folder)
+                    : is_radiation ? bench::radiation_suite(harness, settings.selection)
+                    : is_solvers   ? bench::solver_suite(harness, settings.selection, settings.folder)
+                                   : bench::einsum_suite(harness, settings.selection);
   const Limits limits = timing::measure_limits(harness);
 
   // Beside JSON, the table shows progress.
@@ -109,7 +114,7 @@ Command bench_command() {
   return {
       "bench",
       "Time a suite of kernels against the bounds of the device",
-      {{"SUITE", "ax, ceed, dg, einsum, forms, shapes or solvers", &settings->suite, true},
+      {{"SUITE", "ax, ceed, dg, einsum, forms, radiation, shapes or solvers", &settings->suite, true},
        {"--mesh", mesh_help, &settings->mesh},
        {"--save", "A folder for the arrays and the source of each solver, or the source of each form",
         &settings->folder},

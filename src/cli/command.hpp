@@ -53,6 +53,7 @@ Command tune_command();
 Command tuning_command();
 Command mesh_command();
 Command solve_command();
+Command radiation_command();
 Command bench_command();
 Command demo_command();
 Command devices_command();

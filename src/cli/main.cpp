@@ -14,9 +14,9 @@ namespace {
 enum ExitStatus { success = 0, bad_input = 1, bad_usage = 2, internal_error = 70 };
 
 std::vector<Command> all_commands() {
-  return {run_command(),     einsum_command(), check_command(),   emit_command(), build_command(),
-          explain_command(), tune_command(),   tuning_command(),  mesh_command(), solve_command(),
-          bench_command(),   demo_command(),   devices_command(), cache_command()};
+  return {run_command(),       einsum_command(), check_command(),  emit_command(),    build_command(),
+          explain_command(),   tune_command(),   tuning_command(), mesh_command(),    solve_command(),
+          radiation_command(), bench_command(),  demo_command(),   devices_command(), cache_command()};
 }
 
 void add_option(CLI::App& parser, const Option& option) {

@@ -100,6 +100,8 @@ class Drawing {
       case Op::Literal: return literal(expr->value, expr->type);
       case Op::Size: return graph_.fresh_vertex("size");
       case Op::Index: return graph_.fresh_vertex("index");
+      case Op::State: return graph_.fresh_vertex(fmt::format("state {}", name_of(expr->type)));
+      case Op::Result: return add(fmt::format("result {}", expr->value.bits), in_order(expr->operands));
       case Op::Axis: return add(fmt::format("axis {}", expr->value.bits));
       case Op::Read: return add("read", in_order(expr->operands, {{Array, tensors_.at(expr->tensor)}}));
       case Op::Require: return add("require", in_order(expr->operands));

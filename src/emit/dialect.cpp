@@ -182,6 +182,18 @@ template <class V, class T, class M> INLINE V load_where(const T* p, M m) {
   EACH(bytes / entry) if (m[lane]) v[lane] = p[lane];
   return v;
 }
+// With no branch: the lanes that are left out read a zero.
+template <class V, class T, class I, class M> INLINE V gather_where(const T* p, I i, M m) {
+  using A = vector<i64, sizeof(V) / sizeof(T)>;
+  static const T zero = 0;
+  const A addresses = __builtin_convertvector(m, A) ? __builtin_convertvector(i, A) * i64(sizeof(T)) + (i64)p : splat<A>((i64)&zero);
+  i64 each[sizeof(V) / sizeof(T)];
+  store(each, addresses);
+  asm("" : "+m"(each));
+  V v = {};
+  EACH(int(sizeof(V) / sizeof(T))) v[lane] = *(const T*)each[lane];
+  return v;
+}
 template <class V, class T, class M> INLINE void store_where(T* p, M m, V v) {
   [[maybe_unused]] constexpr int bytes = sizeof(V), entry = sizeof(T);
 #ifdef __AVX512DQ__
@@ -209,12 +221,36 @@ template <class V> INLINE V fused(V a, V b, V c) {
   EACH(bytes / entry) c[lane] = entry == 8 ? __builtin_fma(a[lane], b[lane], c[lane]) : __builtin_fmaf(a[lane], b[lane], c[lane]);
   return c;
 }
+// Within 1 ulp. The power of two comes in two factors, so that subnormal results are rounded once.
+template <class V> INLINE V exponential(V x) {
+  constexpr int lanes = sizeof x / 8;
+  if constexpr (lanes == 1) {
+    return exponential(vector<f64, 2>{x, x})[0];
+  } else {
+#if defined __FMA__ || defined __aarch64__
+    using U = vector<u64, lanes>;
+    x = x < -746 ? splat<V>(-746.0) : x;
+    x = x > 710 ? splat<V>(710.0) : x;
+    const V shift = splat<V>(0x1.8p52 + 2046), shifted = fused(x, splat<V>(0x1.71547652b82fep0), shift), n = shifted - shift;
+    const V r = fused(n, splat<V>(-0x1.abc9e3b39803fp-56), fused(n, splat<V>(-0x1.62e42fefa39efp-1), x));
+    constexpr f64 factorials[] = {479001600, 39916800, 3628800, 362880, 40320, 5040, 720, 120, 24, 6, 2, 1, 1};
+    V p = splat<V>(1 / 6227020800.0);
+    EACH(13) p = fused(p, r, splat<V>(1 / factorials[lane]));
+    const U both = (U)shifted & 0xfff, first = both >> 1;
+    return p * (V)(first << 52) * (V)((both - first) << 52);
+#else
+    EACH(lanes) x[lane] = __builtin_exp(x[lane]);
+    return x;
+#endif
+  }
+}
 )",
     .signature =
         R"(extern "C" void {name}(void* const* operands, i64 first_block, i64 end_block, char* local))",
     .block = "first_block",
     .block_end = "end_block",
     .math_prefix = "__builtin_",
+    .has_exponential = true,
 };
 
 }  // namespace

@@ -54,6 +54,8 @@ struct Dialect {
   std::string_view barrier;
   /// What precedes the name of a function of C's math library.
   std::string_view math_prefix;
+  /// Whether the prelude has `exponential`, which takes an f64 or a whole vector of them.
+  bool has_exponential = false;
   /// Defines `reciprocal` and `root`, for Function::refines_estimates; empty where the usual ones never
   /// branch.
   std::string_view refinements;

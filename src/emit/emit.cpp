@@ -185,6 +185,8 @@ class Printer {
     const ValueType result = function_.values[instruction.result],
                     operand = function_.values[instruction.arguments.back()];
     const bool is_vector = result.lanes > 1;
+    if (instruction.op == Op::Exp && result.type == Type::F64 && dialect_.has_exponential)
+      return define(instruction, fmt::format("exponential({})", text(instruction, 0)), true);
     std::vector<std::string> a;
     const bool by_lane = calls_library(instruction);
     for (std::size_t i = 0; i < instruction.arguments.size(); ++i)
@@ -304,6 +306,9 @@ class Printer {
                                                          type_name(data), entry(load, "0"), text(load, 0))
                                            : each + take;
     if (load.arguments[1] == none) return line("{}", unguarded);
+    if (is_whole && load.is_in_loop)
+      return line("{} = gather_where<{}>(&{}, {}, {});", texts_[load.result], type_name(data),
+                  entry(load, "0"), text(load, 0), access_mask(load, data));
     // Most guards are checks, and hold in every lane.
     if (function_.values[load.arguments[1]].lanes == load.active_lanes)
       return line("if (!some(~{})) {{ {} }} else {{ {} }}", text(load, 1), unguarded, guarded);
@@ -395,6 +400,19 @@ class Printer {
             it.active_lanes > 1 ? fmt::format("if (some({})) EACH({}) ", text(it, 0), it.active_lanes) : "",
             lane_text(it, 0), buffer_name(it.buffer), (it.immediate + 1) << runtime::failure_bits,
             lane_text(it, 1), (i64{1} << runtime::failure_bits) - 1, language_.long_suffix);
+      case Kind::Failed:
+        return define(
+            it, fmt::format("*(volatile {}i64*){} != 0", language_.global_space, buffer_name(it.buffer)),
+            false);
+      case Kind::Any: {
+        const ValueType mask = function_.values[it.arguments[0]];
+        const std::vector<int> active(it.active_lanes, -1);
+        return define(it,
+                      it.active_lanes == mask.lanes ? fmt::format("some({})", text(it, 0))
+                                                    : fmt::format("some({} & {}{{{}}})", text(it, 0),
+                                                                  type_name(mask), fmt::join(active, ", ")),
+                      false);
+      }
       case Kind::Comment: {
         std::string safe = it.text;
         std::erase_if(

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "graph/build.hpp"
+#include "graph/loop.hpp"
 #include "graph/rewrite.hpp"
 
 namespace ricci::analysis {
@@ -105,6 +106,16 @@ Expr NanShadows::shadow_of_body(Tensor original, Tensor value, Expr entry) {
       case Op::Reduce:
         return earlier(reduce(Op::Min, operands[0], operands[1], shadows.at(operands[2])),
                        blame(original, expr->combine, expr, entry));
+      case Op::State: return expr->graph->state(Type::I64);
+      case Op::Result: {
+        const graph::Loop loop = graph::Loop::of(operands[0]);
+        graph::Loop both = loop;
+        for (std::size_t k = 0; k < loop.states.size(); ++k)
+          if (is_float(loop.states[k]->type))
+            both.add(shadows.at(loop.states[k]), shadows.at(loop.initial[k]), shadows.at(loop.next[k]));
+        const auto place = std::ranges::find(both.states, shadows.at(loop.states[expr->value.bits]));
+        return graph::result_of(both.node(), place - both.states.begin(), operands[1]);
+      }
       default: break;
     }
     // The first operand comes last, so that the shadow of a long sum is no deeper than the sum.

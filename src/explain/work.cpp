@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "graph/build.hpp"
+#include "graph/loop.hpp"
 #include "graph/program.hpp"
 #include "graph/rewrite.hpp"
 
@@ -27,6 +28,7 @@ WorkCounter::WorkCounter(const std::vector<Tensor>& tensors, std::span<const i64
   for (const Tensor tensor : tensors) {
     Exprs nodes;
     graph::walk(expressions_of(tensor), [&](Expr expr) { nodes.push_back(expr); });
+    is_estimate_ |= std::ranges::any_of(nodes, [](Expr node) { return node->op == Op::While; });
     // Outer reductions first, since the length of an inner one may depend on their indices.
     for (auto node = nodes.rbegin(); node != nodes.rend(); ++node)
       if ((*node)->op == Op::Reduce && !(*node)->operands[0]->extent) measure_reduction(*node, tensor);
@@ -34,7 +36,7 @@ WorkCounter::WorkCounter(const std::vector<Tensor>& tensors, std::span<const i64
     double& flops = flops_[tensor] =
         tensor->combine && is_float(tensor->type) ? volume_of(tensor->domain) : 0;
     for (const Expr node : nodes) {
-      if (counted.insert(node).second) flops += flops_of(node);
+      if (counted.insert(node).second) flops += flops_of(node, tensor);
       if (node->op == Op::Read) add_read(node);
       if (node->op == Op::Search) entries_read_[node->tensor][{}] = volume_of(node->tensor->shape);
     }
@@ -68,6 +70,7 @@ double WorkCounter::points_of(const Exprs& variables) const {
 }
 
 double WorkCounter::count_of(Expr variable) const {
+  if (variable->op == Op::State) return 1;
   return variable->extent ? value_of(variable->extent) : mean_counts_.at(variable);
 }
 
@@ -100,11 +103,12 @@ void WorkCounter::measure_reduction(Expr reduction, Tensor tensor) {
   mean_counts_[index] = std::isinf(shortest) ? 1 : shortest / std::max(sums, 1.0);
 }
 
-double WorkCounter::flops_of(Expr expr) const {
+double WorkCounter::flops_of(Expr expr, Tensor tensor) const {
   if (!is_float(expr->type)) return 0;
   const double each =
       expr->op == Op::Reduce ? std::max(count_of(expr->operands[0]) - 1, 0.0) : flops_of_one(expr->op);
-  return each * points_of(expr->variables);
+  // Nothing tells how many turns a loop takes, so it counts as one at each point.
+  return each * (holds_state(expr) ? volume_of(tensor->domain) : points_of(expr->variables));
 }
 
 void WorkCounter::add_read(Expr read) {
@@ -120,7 +124,9 @@ void WorkCounter::add_read(Expr read) {
     at_most *= subscript->variables.empty() ? 1 : value_of(extent);
   }
   double& entries = entries_read_[read->tensor][set];
-  entries = std::max(entries, std::min(at_most, points_of({variables.begin(), variables.end()})));
+  entries = std::max(entries, holds_state(read)
+                                  ? at_most
+                                  : std::min(at_most, points_of({variables.begin(), variables.end()})));
 }
 
 }  // namespace ricci::analysis

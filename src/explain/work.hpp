@@ -30,7 +30,7 @@ class WorkCounter {
   double points_of(const graph::Exprs& variables) const;
   double count_of(graph::Expr variable) const;
   void measure_reduction(graph::Expr reduction, graph::Tensor tensor);
-  double flops_of(graph::Expr expr) const;
+  double flops_of(graph::Expr expr, graph::Tensor tensor) const;
   void add_read(graph::Expr read);
 
   std::span<const i64> sizes_;

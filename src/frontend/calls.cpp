@@ -130,7 +130,7 @@ std::vector<Datum> Elaborator::inline_call(const Function& function, std::vector
     const Definition::Parameter& parameter = definition.parameters[i];
     if (const auto* value = std::get_if<Value>(&arguments[i]))
       scope.bind(parameter.name.text(),
-                 Variable{.value = conform(parameter, *value, site, inner), .blocks = blocks_.size()});
+                 fresh(Variable::Kind::Temporary, conform(parameter, *value, site, inner)));
     else
       scope.bind(parameter.name.text(), std::get<const Function*>(arguments[i]));
   }

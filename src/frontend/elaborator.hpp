@@ -13,6 +13,7 @@
 #include "frontend/packing.hpp"
 #include "frontend/safety.hpp"
 #include "frontend/scope.hpp"
+#include "graph/loop.hpp"
 #include "graph/program.hpp"
 
 namespace ricci::frontend {
@@ -70,6 +71,9 @@ class Elaborator {
     bool is_unique = false;
     bool is_atomic = false;
   };
+
+  /// The variables that the statements of a loop or a branch assign to, each where it is first named.
+  using Targets = std::vector<std::pair<Span, Variable*>>;
 
   // elaborator.cpp
   void bind_parameter(int number, const Definition::Parameter& syntax, const Context& context);
@@ -138,6 +142,8 @@ class Elaborator {
 
   // statements.cpp
   void execute(const std::vector<Statement>& body, const Context& context);
+  Variable fresh(Variable::Kind kind, Value value, Coverage written = {}) const;
+  bool is_local(const Variable& variable) const;
   void declare(const Statement& statement, const Context& context);
   void run_block(const Statement& statement, const Context& context);
   void assign(const Statement& statement, const Context& context);
@@ -145,6 +151,17 @@ class Elaborator {
   Variable& create(const Target& target, const Selection& selection, const Value& value, Scope& scope);
   void bind_result(const Span& name, const Datum& datum, const Context& context);
   Value materialise(const Value& value, const Span& name, const Context& context);
+
+  // control.cpp
+  Expr condition_of(const Expression& condition, const Context& context);
+  void run_branch(const Statement& statement, const Context& context);
+  Scope& run_arm(const std::vector<Statement>& body, Expr test, const Targets& changed,
+                 const Context& context);
+  void run_loop(const Statement& statement, const Context& context);
+  void require_loop_states(const Targets& changed) const;
+  bool try_loop(const Statement& statement, const Targets& changed, graph::Loop& loop,
+                const Context& context);
+  void take_results(const Targets& changed, Expr loop, Expr check, const Context& context);
 
   // updates.cpp
   void update(const Target& target, Variable& variable, const Selection& selection, const Points& points,
@@ -167,6 +184,8 @@ class Elaborator {
   std::deque<Index> block_indices_;
   std::deque<Packing> packings_;
   std::vector<Block> blocks_;
+  Exprs branches_;  ///< the tests of the enclosing arms
+  int loops_ = 0;
   std::vector<const Definition*> call_stack_;
   std::vector<Span> call_sites_;
 

@@ -17,6 +17,10 @@ inline constexpr long long max_packed_points = 32768;
 inline constexpr std::size_t max_arguments = 256;
 inline constexpr std::size_t max_import_depth = 32;
 inline constexpr std::size_t max_call_depth = 32;
+/// The numbers that a `while` carries from turn to turn.
+inline constexpr long long max_loop_states = 256;
+/// Unless the loop gives its own.
+inline constexpr long long default_turn_limit = 1'000'000;
 
 // For one kernel, with its functions inlined.
 inline constexpr int max_inlined_nesting = 256;

@@ -23,8 +23,8 @@ constexpr auto constants =
                              {"false", 0, Type::Bool}});
 
 /// The built-in functions that are not C's functions of floats.
-constexpr auto special_functions =
-    std::to_array<std::string_view>({"abs", "fma", "isnan", "max", "min", "quotient", "tangent", "where"});
+constexpr auto special_functions = std::to_array<std::string_view>(
+    {"abs", "bit_and", "bit_or", "bit_xor", "fma", "isnan", "max", "min", "quotient", "tangent", "where"});
 
 /// The shape of a pointwise result: that of any operand which is not a scalar.
 Exprs shape_among(std::span<const Value> operands) {
@@ -68,6 +68,14 @@ Value power(const std::vector<Value>& operands, const Span& where) {
   result.body = repeated_product(result.body, std::abs(*exponent));
   if (*exponent < 0) result.body = make(Op::Div, result.graph().number(1, result.type()), result.body);
   return result;
+}
+
+Value bitwise(std::string_view name, const std::vector<Value>& arguments, const Span& where) {
+  std::array operands{as_number(arguments[0]), as_number(arguments[1])};
+  unify(operands, where);
+  if (is_float(operands[0].type()))
+    fail_at(where, "'{}' takes integers, not {}", name, name_of(operands[0].type()));
+  return pointwise(name == "bit_and" ? Op::BitAnd : name == "bit_or" ? Op::BitOr : Op::BitXor, operands);
 }
 
 }  // namespace
@@ -149,11 +157,15 @@ Value call_builtin(std::string_view name, const std::vector<Value>& arguments, b
   }
 
   const std::optional<Op> op = name == "fma" ? Op::Fma : math_function_named(name);
-  const std::size_t wanted = op ? arity(*op) : name == "where" ? 3 : name == "quotient" ? 2 : 1;
+  const std::size_t wanted = op                                               ? arity(*op)
+                             : name == "where"                                ? 3
+                             : name == "quotient" || name.starts_with("bit_") ? 2
+                                                                              : 1;
   if (arguments.size() != wanted)
     fail_at(where, "'{}' takes {}, not {}", name, counted(wanted, "argument", "arguments"), arguments.size());
   if (op) return op == Op::Pow ? power(arguments, where) : real_function(*op, arguments, where);
   if (name == "where") return choose(arguments[0], arguments[1], arguments[2], where);
+  if (name.starts_with("bit_")) return bitwise(name, arguments, where);
   if (name == "quotient") {
     std::array operands{as_number(arguments[0]), as_number(arguments[1])};
     unify(operands, where);

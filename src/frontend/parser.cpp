@@ -180,12 +180,39 @@ class Parser : ExpressionParser {
       result.body = block();
       return result;
     }
+    if (accept("if")) return branch();
+    if (accept("while")) return loop();
+    if (at("else")) fail_at(peek().span, "this 'else' follows no 'if' block");
     if (accept("fn"))
       return {.kind = Statement::Kind::Function, .function = std::make_unique<Definition>(function())};
     if (at("+") || at("-") || at("*") || at("/"))
       fail_at(peek().span, "to continue a statement, put the {} at the end of the line before",
               peek().span.quoted());
     return assignment();
+  }
+
+  Statement branch() {
+    Statement result{.kind = Statement::Kind::Branch, .condition = expression()};
+    result.body = block();
+    if (at(Token::Kind::Newline) && peek(1).text() == "else") advance();
+    if (!accept("else")) return result;
+    if (!at("if")) {
+      result.otherwise = block();
+      return result;
+    }
+    const Span start = advance();
+    enter();
+    result.otherwise.push_back(branch());
+    result.otherwise.back().span = since(start);
+    leave();
+    return result;
+  }
+
+  Statement loop() {
+    Statement result{.kind = Statement::Kind::Loop, .condition = expression()};
+    if (accept("limit")) result.values.push_back(expression());
+    result.body = block();
+    return result;
   }
 
   Statement declaration() {

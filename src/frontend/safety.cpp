@@ -147,14 +147,23 @@ Guard Safety::check_at_run_time(const Access& access, Expr context) {
   const Expr test = either(negation(context), in_range(access.subscript, access.shape[access.axis]));
   // Equal tests share a number, so that two mentions of one entry remain one expression.
   const auto [number, is_new_test] = checks_by_test_.try_emplace({test, access.subscript});
-  if (is_new_test) {
-    const auto [text, is_new_text] = checks_by_text_.emplace(
-        fmt::format("{}: {}", access.subscript_text.place(), describe(access)), contract_.checks.size());
-    if (is_new_text) contract_.checks.push_back(text->first);
-    number->second = text->second;
-  }
+  if (is_new_test)
+    number->second = check_named(
+        fmt::format("{}: {} is out of range: it is", access.subscript_text.place(), describe(access)));
   const Expr check = require(test, access.subscript, number->second);
   return {both(context, check), check};
+}
+
+Expr Safety::require_end(Expr loop, Expr limit, const Span& where) {
+  return require(
+      loop, limit,
+      check_named(where.place() + ": this 'while' has not ended within its limit of turns, which is"));
+}
+
+int Safety::check_named(std::string text) {
+  const auto [entry, is_new] = checks_by_text_.emplace(std::move(text), contract_.checks.size());
+  if (is_new) contract_.checks.push_back(entry->first);
+  return entry->second;
 }
 
 std::string Safety::describe(const Access& access) const {

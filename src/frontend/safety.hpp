@@ -37,6 +37,9 @@ class Safety {
   /// The access happens only where `context` holds. It is an error if it certainly strays.
   Guard guard(const Access& access, Expr context);
 
+  /// Reports it if the While node reaches its limit.
+  Expr require_end(Expr loop, Expr limit, const Span& where);
+
   /// A variable for [0, count), where the count depends on other variables or on data.
   Expr dependent_index(Expr count);
   /// Notes what holds for every value that the variable takes.
@@ -51,6 +54,7 @@ class Safety {
   bool require_of_sizes(const Access& access, Expr inside);
   bool require_of_fixed_array(const Access& access);
   Guard check_at_run_time(const Access& access, Expr context);
+  int check_named(std::string text);
   std::string describe(const Access& access) const;
 
   const runtime::Specialisation& specialisation_;

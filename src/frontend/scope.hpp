@@ -36,7 +36,8 @@ struct Variable {
   Kind kind = Kind::Temporary;
   Value value;  ///< 0 where nothing is written
   Coverage written;
-  std::size_t blocks = 0;  ///< how many `for` blocks enclose it; it has a value for each of their points
+  std::size_t blocks = 0;    ///< how many `for` blocks enclose it; it has a value for each of their points
+  std::size_t branches = 0;  ///< how many arms of `if` do; within any further one, a write is conditional
 };
 
 /// An index of a statement, a reduction or a block.

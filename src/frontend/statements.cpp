@@ -83,6 +83,8 @@ void Elaborator::execute(const std::vector<Statement>& body, const Context& cont
         case Statement::Kind::Assignment: assign(statement, context); break;
         case Statement::Kind::Let: declare(statement, context); break;
         case Statement::Kind::Block: run_block(statement, context); break;
+        case Statement::Kind::Branch: run_branch(statement, context); break;
+        case Statement::Kind::Loop: run_loop(statement, context); break;
         case Statement::Kind::Function: {
           const Definition& definition = *statement.function;
           const Function function{definition.name.text(), &definition, &context.scope->unit(), context.scope};
@@ -98,14 +100,23 @@ void Elaborator::execute(const std::vector<Statement>& body, const Context& cont
   }
 }
 
+Variable Elaborator::fresh(Variable::Kind kind, Value value, Coverage written) const {
+  return {kind, std::move(value), std::move(written), blocks_.size(), branches_.size()};
+}
+
+/// Whether it is a temporary from within the innermost block and arm, which may take any new value.
+bool Elaborator::is_local(const Variable& variable) const {
+  return variable.kind == Variable::Kind::Temporary && variable.blocks == blocks_.size() &&
+         variable.branches == branches_.size();
+}
+
 void Elaborator::declare(const Statement& statement, const Context& context) {
   const Span& name = statement.targets.front().name;
   if (context.scope->find_local(name.text())) fail_at(name, "{} exists already", name.quoted());
   const Type type = type_of(statement.annotation.type.value(), context);
   Value zeros = shape_of(statement.annotation, context);
   zeros.body = graph_.number(0, type);
-  context.scope->bind(name.text(),
-                      Variable{Variable::Kind::Declared, zeros, Coverage(zeros.shape), blocks_.size()});
+  context.scope->bind(name.text(), fresh(Variable::Kind::Declared, zeros, Coverage(zeros.shape)));
   if (!statement.values.empty()) assign(statement, context);
 }
 
@@ -147,13 +158,7 @@ void Elaborator::assign(const Statement& statement, const Context& context) {
         for (std::size_t axis = 0; axis < std::min(target.subscripts.size(), array->value.shape.size());
              ++axis)
           infer_range(target.subscripts[axis], {array->value.shape, axis, target.name}, *inner.scope);
-    if (statement.condition) {
-      const Value test = value_of(*statement.condition, inner);
-      require_bool(test, statement.condition->span);
-      if (!test.shape.empty())
-        fail_at(statement.condition->span, "the condition of a statement must be one bool; give it indices");
-      inner = inner.guarded_by(is_wanted = test.body);
-    }
+    if (statement.condition) inner = inner.guarded_by(is_wanted = condition_of(*statement.condition, inner));
     results = evaluate_list(statement.values, inner);
     for (std::size_t i = 0; i < targets.size(); ++i) selections[i] = locate(targets[i], inner);
   });
@@ -167,8 +172,7 @@ void Elaborator::assign(const Statement& statement, const Context& context) {
   for (std::size_t i = 0; i < targets.size(); ++i) {
     const Target& target = targets[i];
     Variable* variable = writable(target, scope);
-    const bool is_free =
-        !variable || (variable->kind == Variable::Kind::Temporary && variable->blocks == blocks_.size());
+    const bool is_free = !variable || is_local(*variable);
     if (!variable && statement.condition)
       fail_at(target.name, "{} has no value here to keep where the condition fails", target.name.quoted());
     if (is_free && target.subscripts.empty() && indices.empty() && !statement.combine &&
@@ -231,20 +235,25 @@ Variable& Elaborator::create(const Target& target, const Selection& selection, c
   Packings packings = selection.packings;
   packings.resize(shape.size());
   const Value zeros{shape, graph_.number(0, value.type()), value.weak, packings};
-  return std::get<Variable>(scope.bind(
-      target.name.text(), Variable{Variable::Kind::Temporary, zeros, Coverage(shape), blocks_.size()}));
+  return std::get<Variable>(
+      scope.bind(target.name.text(), fresh(Variable::Kind::Temporary, zeros, Coverage(shape))));
 }
 
 /// Gives a name a wholly new meaning.
 void Elaborator::bind_result(const Span& name, const Datum& datum, const Context& context) {
   Variable* variable = writable({name, name}, *context.scope);
-  if (variable && (variable->kind != Variable::Kind::Temporary || variable->blocks != blocks_.size()))
-    fail_at(name, "{} exists already", name.quoted());
-  if (const auto* value = std::get_if<Value>(&datum))
-    context.scope->bind(name.text(),
-                        Variable{.value = materialise(*value, name, context), .blocks = blocks_.size()});
-  else
+  if (variable && !is_local(*variable)) fail_at(name, "{} exists already", name.quoted());
+  const auto* value = std::get_if<Value>(&datum);
+  if (!value) {
+    if (variable && !context.scope->bindings().contains(name.text()))
+      fail_at(name, "{} holds a value outside this loop, so it cannot hold a function", name.quoted());
     context.scope->bind(name.text(), std::get<const Function*>(datum));
+  } else if (Variable result = fresh(Variable::Kind::Temporary, materialise(*value, name, context));
+             variable) {
+    *variable = std::move(result);
+  } else {
+    context.scope->bind(name.text(), std::move(result));
+  }
 }
 
 Value Elaborator::materialise(const Value& value, const Span& name, const Context& context) {

@@ -61,6 +61,7 @@ void visit_statements(const std::vector<Statement>& body,
   for (const Statement& statement : body) {
     visit(statement);
     visit_statements(statement.function ? statement.function->body : statement.body, visit);
+    visit_statements(statement.otherwise, visit);
   }
 }
 

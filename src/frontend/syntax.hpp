@@ -73,17 +73,20 @@ struct Statement {
     Let,         ///< declares the one target as `annotation`, and assigns it the one value if there is one
     Block,       ///< `body` for each value of the Bound that is the one value
     Function,    ///< defines `function`
+    Branch,      ///< `body` if the `condition` holds, and else `otherwise`
+    Loop,        ///< `body` while the `condition` holds; a value is the limit
   };
   Kind kind = Kind::Assignment;
   Span span;
   std::vector<Target> targets;
   std::vector<Expression> values;
   std::optional<Op> combine;            ///< Add, Sub, Mul, Min or Max
-  std::optional<Expression> condition;  ///< where an assignment takes place
+  std::optional<Expression> condition;  ///< where it takes place
   bool is_unique = false;               ///< it promises that no two of its points write one entry
   bool is_atomic = false;               ///< its points may add to an entry in any order
   Annotation annotation;
   std::vector<Statement> body;
+  std::vector<Statement> otherwise;
   std::unique_ptr<Definition> function;
 };
 

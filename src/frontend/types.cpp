@@ -26,7 +26,8 @@ class Retyping {
       const Expr yes = (*this)(operands[1]);
       return select(operands[0], yes, (*this)(operands[2]));
     }
-    if (!is_float(expr->type) || !is_float(type_) || expr->op == Op::Literal || expr->op == Op::Read)
+    if (!is_float(expr->type) || !is_float(type_) || expr->op == Op::Literal || expr->op == Op::Read ||
+        expr->op == Op::State || expr->op == Op::Result)
       return cast(expr, type_);
     if (expr->op == Op::Cast) return (*this)(operands[0]);
     if (expr->op == Op::Reduce) return reduce(expr->combine, operands[0], operands[1], (*this)(operands[2]));

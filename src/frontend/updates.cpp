@@ -55,6 +55,11 @@ void Elaborator::update(const Target& target, Variable& variable, const Selectio
             names_.shape(extents_of(leftover)), names_.shape(value.shape));
   const Expr entry = value.shape.empty() ? value.body : slice(value, leftover).body;
 
+  // A branch sees to what counts as written after it.
+  const Region within_arm = region;
+  for (const Expr test : std::span(branches_).subspan(variable.branches))
+    region.condition = both(test, region.condition);
+
   if (combine)
     require_written(variable, target.span, region.subscripts, context.guarded_by(region.condition));
   const Expr checks = selection.guard.checks;
@@ -71,7 +76,7 @@ void Elaborator::update(const Target& target, Variable& variable, const Selectio
         scatter({target, combine, region, checks, entry, is_unique, points.is_atomic}, variable, context)
             .body;
   }
-  if (!combine && !points.is_conditional) variable.written.add(region);
+  if (!combine && !points.is_conditional) variable.written.add(within_arm);
 }
 
 /// An accumulation in a block must say where each point's part goes. Names decide what the subscripts cannot,
@@ -111,7 +116,7 @@ Value Elaborator::scatter(const Update& update, const Variable& variable, const 
   if (context.at_point)
     fail_at(target.span,
             "this write needs a scatter, which a function cannot make when it is called under an "
-            "index, a sum or a 'where'; call it from a 'for' block instead");
+            "index, a sum or a 'where', nor can a 'while'; write it in a 'for' block instead");
   if (!combine && !is_unique && may_conflict(region, value))
     fail_at(target.span,
             "different values may be written to one entry of {}; accumulate with '+=', give the left "

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "graph/linear.hpp"
+#include "graph/loop.hpp"
 #include "support/fail.hpp"
 
 namespace ricci::graph {
@@ -180,6 +181,10 @@ Expr rebuild(Expr original, Exprs operands) {
     case Op::Reduce: return reduce(original->combine, operands[0], operands[1], operands[2]);
     case Op::Require: return require(operands[0], operands[1], static_cast<int>(original->value.bits));
     case Op::Search: return search(original->tensor, operands[0], operands[1], operands[2]);
+    case Op::While:
+      return original->graph->intern(
+          {.op = Op::While, .type = Type::Bool, .value = original->value, .operands = std::move(operands)});
+    case Op::Result: return result_of(operands[0], original->value.bits, operands[1]);
     case Op::Cast: return cast(operands[0], original->type);
     default: operands.resize(3); return make(original->op, operands[0], operands[1], operands[2]);
   }

@@ -79,12 +79,13 @@ class Pool {
 };
 
 void summarise_operands(Node& node) {
-  node.reads = node.op == Op::Read || node.op == Op::Require || node.op == Op::Search;
-  node.reduces = node.op == Op::Reduce;
+  node.reads = node.op == Op::Read || node.op == Op::Require || node.op == Op::Search || node.op == Op::State;
+  node.reduces = node.op == Op::Reduce || node.op == Op::While;
   if (node.tensor) node.variability = node.tensor->variability;
   if (node.extent) node.variability = node.extent->variability;
   if (node.op == Op::Size) node.variability = Variability::Sizes;
   if (node.op == Op::Require) node.variability = Variability::Call;  // each call reports anew
+  if (node.op == Op::State) node.variability = Variability::Call;
   for (const Expr operand : node.operands) {
     node.depth = std::max(node.depth, operand->depth + 1);
     node.variability = std::max(node.variability, operand->variability);
@@ -95,6 +96,9 @@ void summarise_operands(Node& node) {
   std::sort(node.variables.begin(), node.variables.end());
   node.variables.erase(std::unique(node.variables.begin(), node.variables.end()), node.variables.end());
   if (node.op == Op::Reduce) std::erase(node.variables, node.operands[0]);
+  if (node.op == Op::While)
+    for (std::size_t k = 1; k + 2 < node.operands.size(); k += 3)
+      std::erase(node.variables, node.operands[k]);
   if (node.is_sealed()) node.depth = 1;
   if (node.depth > max_depth)
     fail("an expression is more than {} operations deep: name some of its parts", max_depth);
@@ -126,7 +130,8 @@ Expr Graph::intern(Node node) {
     fresh.range = bounds_of(fresh);
   });
   // A variable is its own free variable, which it can name only once it has an address.
-  if (expr->is_variable() && expr->variables.empty()) tables_->expressions.nodes.back().variables = {expr};
+  if ((expr->is_variable() || expr->op == Op::State) && expr->variables.empty())
+    tables_->expressions.nodes.back().variables = {expr};
   return expr;
 }
 
@@ -159,6 +164,10 @@ Expr Graph::index(Expr extent) {
 
 Expr Graph::index_within(Interval range) {
   return intern(Node{.op = Op::Index, .value = {tables_->indices++}, .range = range});
+}
+
+Expr Graph::state(Type type) {
+  return intern(Node{.op = Op::State, .type = type, .value = {tables_->indices++}});
 }
 
 Tensor Graph::input(TensorNode description) {

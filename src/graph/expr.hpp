@@ -63,6 +63,9 @@ enum class Variability : std::uint8_t { Literal, Const, Sizes, Fixed, Call };
 ///   Require  operands {condition, subscript}: the condition; where it is false, check number `value` fails.
 ///   Search   operands {first, end, key}: the first place in [first, end) of the sorted `tensor` whose entry
 ///            is not below the key, or else `end`.
+///   State    a variable of any type that a While binds. It counts as data, so it `reads`.
+///   While    a loop or a branch, which graph/loop.hpp describes. It `reduces`.
+///   Result   operands {loop, check}: the last value of the loop's state number `value`.
 ///   Cast     to its operand's own type, it *seals* a value that lowering has computed already. Nothing looks
 ///            inside, so its depth is that of a leaf.
 struct Node {
@@ -84,7 +87,7 @@ struct Node {
   bool reads = false;      ///< holds a Read, Require or Search
   bool reduces = false;    ///< holds a Reduce
   bool is_packed = false;  ///< the extent of a packed axis
-  Exprs variables;         ///< the free Axis and Index nodes, sorted
+  Exprs variables;         ///< the free Axis, Index and State nodes, sorted
 
   bool is_variable() const { return op == Op::Axis || op == Op::Index; }
   bool is_sealed() const { return op == Op::Cast && type == operands[0]->type; }
@@ -157,6 +160,8 @@ class Graph {
   /// A fresh variable of which only the bounds are known, as when its count depends on other variables or
   /// data.
   Expr index_within(Interval range);
+  /// A fresh State.
+  Expr state(Type type);
   /// A fresh variable with the range of another.
   Expr index_like(Expr other) { return other->extent ? index(other->extent) : index_within(other->range); }
 

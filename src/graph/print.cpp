@@ -46,6 +46,8 @@ class Printer {
       case Op::Size: return fmt::format("size{}", expr->value.bits);
       case Op::Axis: return fmt::format("i{}", expr->value.bits);
       case Op::Index: return fmt::format("q{}", expr->value.bits);
+      case Op::State: return fmt::format("s{}", expr->value.bits);
+      case Op::Result: return fmt::format("result({}, {})", expr->value.bits, list(operands));
       case Op::Read:
         return fmt::format("{}[{}{}]", label(expr->tensor), list(expr->subscripts()),
                            is_true(expr->guard()) ? "" : " if " + text(expr->guard()));

@@ -1,9 +1,11 @@
 #include "graph/reference.hpp"
 
+#include <algorithm>
 #include <deque>
 #include <unordered_map>
 
 #include "graph/build.hpp"
+#include "graph/loop.hpp"
 #include "graph/program.hpp"
 #include "graph/rewrite.hpp"
 
@@ -23,20 +25,24 @@ class Recorder {
   int record(Expr expr) {
     for (auto scope = scopes_.rbegin(); scope != scopes_.rend(); ++scope) {
       if (const auto found = scope->slots.find(expr); found != scope->slots.end()) return found->second;
-      if (scope->index && depends_on(expr, scope->index)) break;
+      if (std::ranges::find_first_of(scope->variables, expr->variables) != scope->variables.end()) break;
     }
     Tape::Step step{expr->op, expr->type, expr->operands.empty() ? expr->type : expr->operands[0]->type,
                     expr->combine, expr->tensor ? arrays_.at(expr->tensor) : expr->value.bits};
     if (expr->op == Op::Reduce) {
       step.operands = {new_slot(), record(expr->operands[1])};
-      scopes_.push_back({expr->operands[0], {{expr->operands[0], step.operands[0]}}});
+      scopes_.push_back({{expr->operands[0]}, {{expr->operands[0], step.operands[0]}}});
       step.operands.push_back(record(expr->operands[2]));
       step.body = std::move(scopes_.back().steps);
       scopes_.pop_back();
+    } else if (expr->op == Op::While) {
+      record_loop(Loop::of(expr), step);
     } else {
       for (const Expr operand : expr->operands) step.operands.push_back(record(operand));
     }
     const int slot = step.result = new_slot();
+    if (expr->op == Op::While) loop_operands_[slot] = step.operands;
+    if (expr->op == Op::Result) step.operands = {loop_operands_.at(step.operands[0])[1 + 3 * step.number]};
     if (expr->op == Op::Literal)
       slots_[slot] = expr->value;
     else
@@ -51,10 +57,25 @@ class Recorder {
 
  private:
   struct Scope {
-    Expr index;
+    Exprs variables;
     std::unordered_map<Expr, int> slots;
     std::vector<Tape::Step> steps;
   };
+
+  void record_loop(const Loop& loop, Tape::Step& step) {
+    Scope scope{loop.states};
+    step.operands = {0};
+    for (std::size_t k = 0; k < loop.states.size(); ++k)
+      step.operands.insert(step.operands.end(),
+                           {scope.slots[loop.states[k]] = new_slot(), record(loop.initial[k]), 0});
+    if (loop.limit) step.operands.push_back(record(loop.limit));
+    scopes_.push_back(std::move(scope));
+    step.operands[0] = record(loop.condition);
+    step.number = std::ssize(scopes_.back().steps);
+    for (std::size_t k = 0; k < loop.states.size(); ++k) step.operands[3 + 3 * k] = record(loop.next[k]);
+    step.body = std::move(scopes_.back().steps);
+    scopes_.pop_back();
+  }
 
   int new_slot() {
     slots_.emplace_back();
@@ -64,6 +85,7 @@ class Recorder {
   const Numbers& arrays_;
   std::deque<Scope> scopes_;
   std::vector<Scalar> slots_;
+  std::unordered_map<int, std::vector<int>> loop_operands_;  ///< by the slot of a While
 };
 
 std::vector<runtime::Formula> formulas_of(const Exprs& extents) {

@@ -37,6 +37,7 @@ Expr Substitution::operator()(Expr expr) {
     for (const Expr operand : expr->operands) operands.push_back((*this)(operand));
     if (guard_ && expr->op == Op::Read) operands.back() = both(guard_, operands.back());
     if (guard_ && expr->op == Op::Require) operands[0] = either(negation(guard_), operands[0]);
+    if (guard_ && expr->op == Op::While) operands[0] = both(guard_, operands[0]);
     if (guard_ && expr->op == Op::Search) operands[1] = select(guard_, operands[1], operands[0]);
     result = rebuild(expr, std::move(operands));
   }

@@ -4,6 +4,7 @@
 #include <numbers>
 
 #include "graph/build.hpp"
+#include "graph/loop.hpp"
 #include "graph/rewrite.hpp"
 #include "support/fail.hpp"
 
@@ -165,9 +166,35 @@ Tangents::Dual<Expr> Tangents::differentiate(Expr expr, Tensor holder) {
     return {read_like(value, values), slope ? read_like(slope, values) : still};
   }
   const Expr value = rebuild(expr, values);
-  if (std::ranges::all_of(slopes, [](Expr slope) { return slope->absorbing; }) || !is_float(expr->type))
-    return {value, still};
+  // Here the states are constants, so a loop's slope only says whether anything in it moves.
+  const auto is_still = [](Expr slope) { return slope->absorbing; };
+  if (expr->op == Op::While)
+    return {value, std::ranges::all_of(slopes, is_still) ? still : graph_.number(1, Type::F64)};
+  if (expr->op == Op::Result && is_float(expr->type) && !slopes[0]->absorbing) {
+    const Expr loop = with_slopes(expr->operands[0]);
+    return {value, result_of(loop, std::ssize(Loop::of(loop).states) / 2 + expr->value.bits, values[1])};
+  }
+  if (std::ranges::all_of(slopes, is_still) || !is_float(expr->type)) return {value, still};
   return {value, slope_of(expr, values, slopes, holder ? read(holder, graph_.axes(holder->shape)) : value)};
+}
+
+/// The same loop, with the slopes of its states as further states.
+Expr Tangents::with_slopes(Expr node) {
+  if (const auto found = loops_.find(node); found != loops_.end()) return found->second;
+  const Loop loop = Loop::of(node);
+  Exprs states, slopes;
+  for (const Expr state : loop.states) {
+    const Expr fresh = states.emplace_back(graph_.state(state->type));
+    slopes.push_back(graph_.state(is_float(state->type) ? state->type : Type::F64));
+    if (is_float(state->type)) expressions_[fresh] = {fresh, slopes.back()};
+  }
+  Substitution renamed(loop.states, states);
+  Loop both{loop.limit, dual_of(renamed(loop.condition)).value};
+  for (std::size_t k = 0; k < states.size(); ++k)
+    both.add(states[k], dual_of(loop.initial[k]).value, dual_of(renamed(loop.next[k])).value);
+  for (std::size_t k = 0; k < states.size(); ++k)
+    both.add(slopes[k], dual_of(loop.initial[k]).slope, dual_of(renamed(loop.next[k])).slope);
+  return loops_[node] = both.node();
 }
 
 Tangents::Dual<Tensor> Tangents::differentiate(Tensor tensor) {

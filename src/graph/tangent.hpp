@@ -32,8 +32,10 @@ class Tangents {
   Dual<Expr> differentiate(Expr expr, Tensor holder = {});
   Dual<Tensor> differentiate(Tensor tensor);
   Dual<Tensor> dual_of(Tensor tensor) const;
+  Expr with_slopes(Expr node);
 
   Graph& graph_;
+  std::unordered_map<Expr, Expr> loops_;
   Tensor step_;
   std::unordered_map<Expr, Dual<Expr>> expressions_;
   std::unordered_map<Tensor, Dual<Tensor>> tensors_;

@@ -176,9 +176,11 @@ Expr Builder::lanes(int width, int active) {
 
 Builder::LaneCount Builder::lanes_of(std::initializer_list<Expr> exprs) const {
   for (const Expr expr : exprs)
-    for (const Expr variable : expr->variables)
-      if (const auto found = lane_variables_.find(variable); found != lane_variables_.end())
+    for (const Expr variable : expr->variables) {
+      const auto& known = variable->op == Op::State ? state_lanes_ : lane_variables_;
+      if (const auto found = known.find(variable); found != known.end() && found->second.width > 1)
         return found->second;
+    }
   return {};
 }
 

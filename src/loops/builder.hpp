@@ -7,7 +7,7 @@
 #include <memory>
 #include <unordered_map>
 
-#include "graph/expr.hpp"
+#include "graph/loop.hpp"
 #include "loops/ir.hpp"
 
 namespace ricci::loops {
@@ -101,7 +101,16 @@ class Builder {
   void prefetch_gather(Expr gather);
   Value search(Expr expr);
   Value check(Expr expr);
+  int status_buffer();
   void reduce(const Exprs& reductions);
+  // In control.cpp.
+  Value control(Expr node);
+  void evaluate_invariants(const graph::Loop& loop);
+  void assume(Expr condition);
+  Body turn(const graph::Loop& loop, const std::vector<Value>& variables, LaneCount lanes,
+            const std::function<Value(Value)>& goes_on);
+  Value variable(Expr initial, int lanes = 1);
+  void assign(Value variable, Value value);
   LaneCount lanes_of(std::initializer_list<Expr> exprs) const;
   Body scoped(std::unordered_map<Expr, Value> variables, const std::function<void()>& body);
 
@@ -115,6 +124,9 @@ class Builder {
   i64 gathers_ = 0;
   std::unordered_map<Expr, runtime::Operand> leaves_;
   std::unordered_map<Expr, LaneCount> lane_variables_;
+  std::unordered_map<Expr, LaneCount> state_lanes_;
+  std::unordered_map<Value, std::vector<Value>> loop_variables_;  ///< by the value of a While
+  Value is_abandoned_ = none;  ///< the Variable that ends the enclosing loops, once a check has failed
   std::unordered_map<Expr, std::shared_ptr<std::function<void()>>> deferred_;
 };
 

@@ -71,6 +71,8 @@ struct Instruction {
              ///< left entry of each row, the right entry, and then the Variables of the sums, row by row
     Report,  ///< where arguments[0] is true, check `immediate` fails at subscript arguments[1]; `buffer` is
              ///< the status
+    Failed,  ///< result = whether any check has failed by now, as the status `buffer` shows
+    Any,     ///< CPU: result = whether one of the first `active_lanes` of arguments[0] is true
     Comment,  ///< `text`, for the reader
   };
   Kind kind = Kind::Compute;
@@ -85,6 +87,7 @@ struct Instruction {
   int active_lanes = 1;
   i64 lane_stride = 1;
   bool follows_data = false;  ///< its index comes from memory, so no compiler can know a pattern in it
+  bool is_in_loop = false;    ///< of a `while`, whose lanes end at different times
   std::string text;
   std::vector<Instruction> body;
 };

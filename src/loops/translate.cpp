@@ -123,6 +123,12 @@ Value Builder::translate(Expr expr) {
     case Op::Reduce: reduce({expr}); return find(expr);
     case Op::Require: return check(expr);
     case Op::Search: return search(expr);
+    case Op::While: return control(expr);
+    case Op::Result: {
+      const Value loop = value(expr->operands[0]);
+      value(expr->operands[1]);
+      return loop_variables_.at(loop)[expr->value.bits];
+    }
     default: break;
   }
   if (expr->is_sealed()) return value(expr->operands[0]);
@@ -196,9 +202,11 @@ Instruction Builder::access(Kind kind, Tensor array, Expr place, Expr guard, Lan
   const auto lane = std::ranges::find_if(sum.terms, varies);
   access.follows_data = std::ranges::any_of(sum.terms, [&](const auto& term) {
     const Expr entry = term.atom->op == Op::Cast ? term.atom->operands[0] : term.atom;
+    if (varies(term) && holds_state(entry)) return true;
     return varies(term) && entry->op == Op::Read && entry->tensor &&
            function_.buffers[buffer_of(entry->tensor)].space == Buffer::Space::Global;
   });
+  access.is_in_loop = holds_state(guard);
   const bool is_global = function_.buffers[access.buffer].space == Buffer::Space::Global;
   const bool is_regular = std::ranges::count_if(sum.terms, varies) == 1 && lane->atom->is_variable() &&
                           (lane->factor == 1 || is_global) && array->type != Type::Bool;
@@ -228,23 +236,23 @@ Instruction Builder::access(Kind kind, Tensor array, Expr place, Expr guard, Lan
   return access;
 }
 
+int Builder::status_buffer() {
+  return buffer(
+      {.name = "status", .type = Type::I64, .operand = operand({OperandKind::Status}), .written = true});
+}
+
 Value Builder::check(Expr expr) {
   const LaneCount lanes = lanes_of({expr});
-  const int status = buffer(
-      {.name = "status", .type = Type::I64, .operand = operand({OperandKind::Status}), .written = true});
   emit({.kind = Kind::Report,
         .arguments = {value_as(negation(expr->operands[0]), Type::Bool, lanes.width),
                       value_as(expr->operands[1], Type::I64, lanes.width)},
-        .buffer = status,
+        .buffer = status_buffer(),
         .immediate = expr->value.bits,
         .active_lanes = lanes.active});
   return value_as(expr->operands[0], Type::Bool, lanes.width);
 }
 
 Value Builder::search(Expr expr) {
-  const auto variable = [&](Expr initial) {
-    return emit({.kind = Kind::Variable, .arguments = {value_as(initial, initial->type)}}, {initial->type});
-  };
   const Expr key = expr->operands[2];
   value(key);
   const Value first = variable(expr->operands[0]), end = variable(expr->operands[1]);
@@ -256,8 +264,7 @@ Value Builder::search(Expr expr) {
     const Expr middle = floor_div(low + high, 2), is_below = less(read(expr->tensor, {middle}), key);
     const Expr new_low = select(is_below, middle + 1, low), new_high = select(is_below, high, middle);
     const std::vector<Value> next{value(new_low), value(new_high), value(less(new_low, new_high))};
-    for (std::size_t i = 0; const Value assigned : {first, end, open})
-      emit({.kind = Kind::Assign, .arguments = {assigned, next[i++]}});
+    for (std::size_t i = 0; const Value assigned : {first, end, open}) assign(assigned, next[i++]);
   });
   emit(std::move(loop));
   return first;
@@ -303,6 +310,7 @@ void Builder::share_loops(const Exprs& exprs) {
   const std::function<void(Expr)> collect = [&](Expr expr) {
     if (!expr->reduces || !seen.insert(expr).second || find(expr) != none) return;
     if (expr->op == Op::Reduce) return by_count[expr->operands[1]].push_back(expr);
+    if (expr->op == Op::While) return;
     for (const Expr operand : expr->operands) collect(operand);
   };
   for (const Expr expr : exprs) collect(expr);

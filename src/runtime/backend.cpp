@@ -16,7 +16,7 @@ std::string Status::take_failure() {
   const i64 subscript = report << spare_bits >> spare_bits;
   ensure(check < checks_.size(), "a kernel reported a check that it does not have");
   ++failures_;
-  return fmt::format("kernel {}: {} is out of range: it is {}", kernel_, checks_[check], subscript);
+  return fmt::format("kernel {}: {} {}", kernel_, checks_[check], subscript);
 }
 
 void Queue::watch(std::shared_ptr<Status> status) {

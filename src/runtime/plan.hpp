@@ -85,7 +85,7 @@ struct Contract {
   };
   std::vector<Condition> conditions;
   std::vector<IndexRange> index_ranges;
-  std::vector<std::string> checks;  ///< says which subscript each check in the generated code guards
+  std::vector<std::string> checks;  ///< each one's message, up to the number that it reports
   std::vector<Dump> dumps;
 };
 

@@ -11,8 +11,8 @@ namespace {
 
 /// Raise it when a field, an enumerator or the calling convention of generated code changes. The bindings
 /// below name every field, so that a new one stops the build here.
-constexpr int format = 1;
-static_assert(static_cast<int>(Op::Fmod) == 58 && static_cast<int>(Type::F64) == 6, "raise the format");
+constexpr int format = 2;
+static_assert(static_cast<int>(Op::Fmod) == 64 && static_cast<int>(Type::F64) == 6, "raise the format");
 
 /// Every release begins its heading so, and ends it with its own version and a newline.
 constexpr std::string_view signature_text = "Ricci kernel, format ";

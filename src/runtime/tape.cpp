@@ -92,8 +92,28 @@ class Player {
     return place;
   }
 
-  void run(const std::vector<Tape::Step>& steps) {
+  void run(std::span<const Tape::Step> steps) {
     for (const Tape::Step& step : steps) slots_[step.result] = value_of(step);
+  }
+
+  /// The operands are the condition; each state with its initial and next value; and any limit.
+  bool run_loop(const Tape::Step& step) {
+    const std::vector<int>& operands = step.operands;
+    const bool is_branch = operands.size() % 3 == 1;
+    std::vector<Scalar> values((operands.size() - 1) / 3);
+    const auto advance = [&](std::size_t source) {
+      for (std::size_t k = 0; k < values.size(); ++k) values[k] = slots_[operands[source + 3 * k]];
+      for (std::size_t k = 0; k < values.size(); ++k) slots_[operands[1 + 3 * k]] = values[k];
+    };
+    advance(2);
+    for (i64 turn = 0; is_branch ? turn == 0 : status_ == 0; ++turn) {
+      run(std::span(step.body).first(step.number));
+      if (slots_[operands[0]].bits == 0) break;
+      if (!is_branch && turn >= slots_[operands.back()].bits) return false;
+      run(std::span(step.body).subspan(step.number));
+      advance(3);
+    }
+    return true;
   }
 
   Scalar value_of(const Tape::Step& step) {
@@ -116,6 +136,8 @@ class Player {
         }
         return total;
       }
+      case Op::While: return {run_loop(step)};
+      case Op::Result: return operand(0);
       case Op::Require:
         if (operand(0).bits == 0 && status_ == 0)
           status_ = (step.number + 1) << failure_bits | (operand(1).bits & ((i64{1} << failure_bits) - 1));

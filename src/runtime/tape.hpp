@@ -21,7 +21,7 @@ struct Tape {
     i64 number = 0;  ///< of a size, a check, or the array that is read or searched
     int result = 0;
     std::vector<int> operands;
-    std::vector<Step> body;  ///< of a Reduce
+    std::vector<Step> body;  ///< of a Reduce; or of a While, where the first `number` find the condition
   };
 
   struct Array {

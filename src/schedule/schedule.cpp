@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "graph/build.hpp"
+#include "graph/loop.hpp"
 #include "graph/rewrite.hpp"
 #include "schedule/members.hpp"
 
@@ -18,7 +19,8 @@ bool can_vectorise(Tensor tensor, int axis) {
   const Expr variable = tensor->graph->axis(axis, tensor->domain[axis]);
   bool uniform = !tensor->collides;
   walk(expressions_of(tensor), [&](Expr expr) {
-    if (expr->op == Op::Search || (expr->op == Op::Reduce && depends_on(expr->operands[1], variable)))
+    if (expr->op == Op::Search || (expr->op == Op::Reduce && (depends_on(expr->operands[1], variable) ||
+                                                              holds_state(expr->operands[1]))))
       uniform = false;
   });
   return uniform;

@@ -100,6 +100,7 @@ class Interpreter {
       case Kind::If: return run(step.body, where(argument(step, 0), active));
       case Kind::Barrier: return meet(active);
       case Kind::Report: return report(step, active);
+      case Kind::Failed: return registers_[step.result].set_uniform({memory_.has_failed(step.buffer)});
       case Kind::BlockEnd: return registers_[step.result].set_uniform({blocks_});
       case Kind::Fetch: return fetch(step, active);
       case Kind::Commit:
@@ -114,6 +115,7 @@ class Interpreter {
       case Kind::Finish:
       case Kind::Prefetch:
       case Kind::Comment: return;
+      case Kind::Any:
       case Kind::Gap:
       case Kind::Drain:
       case Kind::Lanes:

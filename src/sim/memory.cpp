@@ -121,6 +121,10 @@ void Memory::report(int buffer, i64 check, i64 subscript) {
   if (*status == 0) *status = ((check + 1) << runtime::failure_bits) + (subscript & low_bits);
 }
 
+bool Memory::has_failed(int buffer) const {
+  return *static_cast<const i64*>(pointer_to(bases_[buffer])) != 0;
+}
+
 Memory::Place Memory::locate(int buffer, i64 entry, int thread, std::string_view verb) const {
   const auto& array = function_.buffers[buffer];
   const int bytes = size_of(array.type);

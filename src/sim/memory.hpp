@@ -25,6 +25,7 @@ class Memory {
   void finish_copy(int buffer, i64 entry, int thread, Scalar value);
   /// Records a failed check in the status buffer, unless one is there already.
   void report(int buffer, i64 check, i64 subscript);
+  bool has_failed(int buffer) const;
 
   /// Throws: "`thread` of the current block `does`".
   [[noreturn]] void fault(int thread, std::string_view does) const;

@@ -12,12 +12,13 @@ namespace ricci {
 namespace {
 
 constexpr auto op_names = std::to_array<std::string_view>(
-    {"literal", "size",  "axis",  "index", "read",  "reduce", "require", "search",   "cast", "neg",
-     "abs",     "+",     "-",     "*",     "fma",   "/",      "//",      "%",        "min",  "max",
-     "<",       "<=",    "==",    "not",   "and",   "or",     "where",   "sqrt",     "cbrt", "exp",
-     "exp2",    "expm1", "log",   "log2",  "log10", "log1p",  "sin",     "cos",      "tan",  "asin",
-     "acos",    "atan",  "sinh",  "cosh",  "tanh",  "asinh",  "acosh",   "atanh",    "erf",  "erfc",
-     "floor",   "ceil",  "trunc", "rint",  "pow",   "atan2",  "hypot",   "copysign", "fmod"});
+    {"literal", "size",  "axis",  "index",    "read", "reduce", "require", "search", "state", "while",
+     "result",  "cast",  "neg",   "abs",      "+",    "-",      "*",       "fma",    "/",     "//",
+     "%",       "min",   "max",   "<",        "<=",   "==",     "not",     "and",    "or",    "where",
+     "&",       "|",     "^",     "sqrt",     "cbrt", "exp",    "exp2",    "expm1",  "log",   "log2",
+     "log10",   "log1p", "sin",   "cos",      "tan",  "asin",   "acos",    "atan",   "sinh",  "cosh",
+     "tanh",    "asinh", "acosh", "atanh",    "erf",  "erfc",   "floor",   "ceil",   "trunc", "rint",
+     "pow",     "atan2", "hypot", "copysign", "fmod"});
 static_assert(op_names.size() == static_cast<std::size_t>(Op::Fmod) + 1);
 
 template <class Visitor>
@@ -128,6 +129,9 @@ T arithmetic(Op op, T a, T b, T /*unused*/) {
     case Op::Not: return !a;
     case Op::And: return a && b;
     case Op::Or: return a || b;
+    case Op::BitAnd: return static_cast<T>(x & y);
+    case Op::BitOr: return static_cast<T>(x | y);
+    case Op::BitXor: return static_cast<T>(x ^ y);
     default: bug("not an operation on integers");
   }
 }

@@ -16,13 +16,13 @@ using i64 = std::int64_t;
 // clang-format off
 enum class Op : std::uint8_t {
   // Leaves and structured nodes of expressions, which graph/expr.hpp describes.
-  Literal, Size, Axis, Index, Read, Reduce, Require, Search,
+  Literal, Size, Axis, Index, Read, Reduce, Require, Search, State, While, Result,
   // Integers wrap. A cast to an integer truncates and saturates, and takes NaN to 0.
   Cast, Neg, Abs, Add, Sub, Mul, Fma,
   Div,            // real for floats; truncating for integers, which only the loop IR uses
   FloorDiv, Mod,  // floored; for integers both give 0 when the divisor is 0
   Min, Max,       // NaN propagates
-  Less, LessEqual, Equal, Not, And, Or, Select,
+  Less, LessEqual, Equal, Not, And, Or, Select, BitAnd, BitOr, BitXor,
   // Functions of floats, named as in C.
   Sqrt, Cbrt, Exp, Exp2, Expm1, Log, Log2, Log10, Log1p, Sin, Cos, Tan, Asin, Acos, Atan, Sinh, Cosh, Tanh,
   Asinh, Acosh, Atanh, Erf, Erfc, Floor, Ceil, Trunc, Rint, Pow, Atan2, Hypot, Copysign, Fmod,

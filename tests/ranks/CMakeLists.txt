@@ -1,5 +1,5 @@
 # Every test here runs on each number of ranks. Without MPI, that is one.
-ricci_test(ranks Ricci::ricci GTest::gmock)
+ricci_test(ranks ricci_radiation Ricci::ricci GTest::gmock)
 target_sources(test_ranks PRIVATE ${PROJECT_SOURCE_DIR}/tests/allocations.cpp)
 target_compile_definitions(test_ranks PRIVATE RICCI_REAL_MESHES="${PROJECT_SOURCE_DIR}/../shared/meshes")
 
