@@ -21,7 +21,12 @@ class Binding;
 
 /// A value for one of a kernel's parameters, sizes or type variables. It borrows its name and its array.
 struct Argument {
-  using Value = std::variant<View, double, std::int64_t, std::uint64_t, Type>;
+  struct Complex {
+    double real = 0, imag = 0;
+
+    bool operator==(const Complex&) const = default;
+  };
+  using Value = std::variant<View, double, std::int64_t, std::uint64_t, Type, Complex>;
 
   Argument(std::string_view key, const View& array) : name(key), value(array) {}
   Argument(std::string_view key, Type type) : name(key), value(type) {}
@@ -31,6 +36,9 @@ struct Argument {
   Argument(std::string_view key, std::signed_integral auto number) : name(key), value(std::int64_t{number}) {}
   Argument(std::string_view key, std::unsigned_integral auto number)
       : name(key), value(std::uint64_t{number}) {}
+  Argument(std::string_view key, Complex number) : name(key), value(number) {}
+  Argument(std::string_view key, const ComplexEntry auto& number)
+      : Argument(key, Complex{number.real(), number.imag()}) {}
 
   std::string_view name;
   Value value;

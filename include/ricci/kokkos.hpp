@@ -50,7 +50,7 @@ View borrow(const Space& space, const Kokkos::View<Data, Properties...>& view) {
   static_assert(std::same_as<Layout, Kokkos::LayoutLeft> || std::same_as<Layout, Kokkos::LayoutRight> ||
                     std::same_as<Layout, Kokkos::LayoutStride>,
                 "a View without strides cannot be borrowed: copy it first");
-  static_assert(Entry<typename Source::value_type>, "Ricci has no arrays of this type");
+  static_assert(AnyEntry<typename Source::value_type>, "Ricci has no arrays of this type");
   if constexpr (!Kokkos::SpaceAccessibility<Space, typename Source::memory_space>::accessible) {
     return borrow(typename Source::execution_space(), view);
   } else {

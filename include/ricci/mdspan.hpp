@@ -12,7 +12,7 @@ namespace ricci {
 /// An mdspan whose entries lie in plain memory, and whose layout can give strides.
 template <class Span>
 concept StridedSpan = requires(const Span& span) {
-  requires Entry<typename Span::element_type>;
+  requires AnyEntry<typename Span::element_type>;
   requires std::same_as<typename Span::data_handle_type, typename Span::element_type*>;
   requires std::same_as<typename Span::reference, typename Span::element_type&>;
   requires Span::rank()

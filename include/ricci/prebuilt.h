@@ -7,7 +7,15 @@
 
 #include "ricci/ricci.h"
 
-#ifdef __cplusplus
+#ifndef __cplusplus
+typedef float _Complex ricci_c64;
+typedef double _Complex ricci_c128;
+#else
+#include <complex>
+
+using ricci_c64 = std::complex<float>;
+using ricci_c128 = std::complex<double>;
+
 namespace ricci {
 class Kernel;
 /// The same kernel, with all that is bound to it, for the C++ interface.
@@ -31,6 +39,7 @@ ricci_argument ricci_prebuilt_array(const char* name, const void* data, ricci_ty
                                     const int64_t* shape, const int64_t* strides, uint32_t flags,
                                     const ricci_stream* stream);
 ricci_argument ricci_prebuilt_unsigned(const char* name, uint64_t number);
+ricci_argument ricci_prebuilt_complex(const char* name, const void* number, ricci_type type);
 
 /* The operations of shapes that C lacks. */
 int64_t ricci_prebuilt_div(int64_t a, int64_t b);

@@ -62,7 +62,9 @@ typedef enum ricci_type {
   RICCI_U32 = 4,
   RICCI_U64 = 5,
   RICCI_F32 = 6,
-  RICCI_F64 = 7
+  RICCI_F64 = 7,
+  RICCI_C64 = 8, /* float _Complex */
+  RICCI_C128 = 9
 } ricci_type;
 
 /* The flags of views. */
@@ -93,7 +95,8 @@ typedef enum ricci_argument_kind {
   RICCI_ARGUMENT_REAL = 1,
   RICCI_ARGUMENT_INTEGER = 2,
   RICCI_ARGUMENT_UNSIGNED = 3, /* `integer` holds its bits */
-  RICCI_ARGUMENT_TYPE = 4      /* `integer` holds a ricci_type */
+  RICCI_ARGUMENT_TYPE = 4,     /* `integer` holds a ricci_type */
+  RICCI_ARGUMENT_COMPLEX = 5
 } ricci_argument_kind;
 
 /* A value for one of a kernel's parameters, sizes or type variables. */
@@ -101,7 +104,7 @@ typedef struct ricci_argument {
   const char* name;
   ricci_view view;
   int32_t kind; /* a ricci_argument_kind, which says what member holds the value */
-  double real;
+  double real, imag;
   int64_t integer;
 } ricci_argument;
 
@@ -113,6 +116,7 @@ ricci_view ricci_const_view_of(const void* data, ricci_type type, int rank, cons
 ricci_argument ricci_arg(const char* name, ricci_view view);
 /* A number for an array parameter stands for every entry. */
 ricci_argument ricci_arg_real(const char* name, double number);
+ricci_argument ricci_arg_complex(const char* name, double real, double imag);
 ricci_argument ricci_arg_integer(const char* name, int64_t number);
 ricci_argument ricci_arg_type(const char* name, ricci_type type);
 

@@ -13,13 +13,26 @@
 
 namespace ricci {
 
-/// A C++ type that an array's entries may have.
+/// A C++ type that an array's entries may have, other than a complex one.
 template <class T>
 concept Entry = std::same_as < std::remove_const_t<T>,
 bool > || (std::is_arithmetic_v<T> && (sizeof(T) == 4 || sizeof(T) == 8));
 
-template <Entry T>
-inline constexpr Type type_of = sizeof(T) == 1                ? Type::Bool
+/// Such as std::complex<double>, or the like of Kokkos or Thrust.
+template <class T>
+concept ComplexEntry = requires(const T& number) {
+  number.real();
+  number.imag();
+  requires std::floating_point<typename T::value_type> && Entry<typename T::value_type>;
+  requires sizeof(T) == 2 * sizeof(typename T::value_type);
+};
+
+template <class T>
+concept AnyEntry = Entry<T> || ComplexEntry<T>;
+
+template <AnyEntry T>
+inline constexpr Type type_of = ComplexEntry<T>               ? (sizeof(T) == 8 ? Type::C64 : Type::C128)
+                                : sizeof(T) == 1              ? Type::Bool
                                 : std::is_floating_point_v<T> ? (sizeof(T) == 4 ? Type::F32 : Type::F64)
                                 : std::is_signed_v<T>         ? (sizeof(T) == 4 ? Type::I32 : Type::I64)
                                                               : (sizeof(T) == 4 ? Type::U32 : Type::U64);
@@ -34,11 +47,11 @@ class View {
   View(void* data, Type type, const Shape& shape, const Shape& strides);
 
   /// A pointer to const gives a read-only view.
-  template <Entry T>
+  template <AnyEntry T>
   View(T* data, const Shape& shape) : View(const_cast<std::remove_const_t<T>*>(data), type_of<T>, shape) {
     read_only_ = std::is_const_v<T>;
   }
-  template <Entry T>
+  template <AnyEntry T>
   View(T* data, const Shape& shape, const Shape& strides) : View(data, shape) {
     set_strides(strides);
   }
@@ -76,13 +89,13 @@ class View {
   /// The address of entry [0, 0, ...].
   void* data() const { return data_; }
   /// The same, after checking the type.
-  template <Entry T>
+  template <AnyEntry T>
   T* data() const {
     require_type(type_of<T>);
     return static_cast<T*>(data_);
   }
   /// Copies the entries to the host, the last axis fastest, once the device's stream has finished.
-  template <Entry T>
+  template <AnyEntry T>
   std::vector<T> to_vector() const {
     const auto count = static_cast<std::size_t>(size());
     if constexpr (std::same_as<T, bool>) {
@@ -103,6 +116,10 @@ class View {
   View read_only() const;
   /// Says that the entries are indices that count from 1.
   View one_based() const;
+
+  /// The parts of a complex array.
+  View real() const;
+  View imag() const;
 
   View operator[](std::int64_t index) const;
   /// Entries `begin`, `begin + step`, ... of an axis, stopping before `end`. The step may be negative.

@@ -14,7 +14,8 @@ using Passing = Interface::Passing;
 using Lines = std::vector<std::string>;
 
 std::string_view c_type(Type type) {
-  constexpr std::array names{"bool", "int32_t", "int64_t", "uint32_t", "uint64_t", "float", "double"};
+  constexpr std::array names{"bool",  "int32_t", "int64_t",   "uint32_t",  "uint64_t",
+                             "float", "double",  "ricci_c64", "ricci_c128"};
   return names.at(static_cast<std::size_t>(type));
 }
 
@@ -138,6 +139,9 @@ static inline void {stem}_destroy({stem}_t* handle) {{
     const std::string& variable = variables_[index];
     if (passing == Passing::Number) {
       declare(function, fmt::format("{} {}", c_type(type), variable));
+      if (is_complex(type))
+        return function.arguments.push_back(fmt::format("ricci_prebuilt_complex(\"{}\", &{}, {})",
+                                                        parameter.name, variable, type_constant(type)));
       const char* maker = is_float(type)      ? "ricci_arg_real"
                           : type == Type::U64 ? "ricci_prebuilt_unsigned"
                                               : "ricci_arg_integer";

@@ -23,9 +23,10 @@ constexpr std::string_view reserved =
     "ricci_arg ricci_arg_t ricci_type_arg ricci_view ricci_view_t ricci_order_t ricci_stream_t "
     "ricci_device_t "
     "ricci_prebuilt_device ricci_c_stream ricci_free ricci_check ricci_ok ricci_bind ricci_call "
-    "ricci_bool ricci_i32 ricci_i64 ricci_u32 ricci_u64 ricci_f32 ricci_f64";
+    "ricci_bool ricci_i32 ricci_i64 ricci_u32 ricci_u64 ricci_f32 ricci_f64 ricci_c64 ricci_c128";
 
 std::string_view fortran_type(Type type) {
+  if (is_complex(type)) return type == Type::C64 ? "complex(c_float_complex)" : "complex(c_double_complex)";
   if (is_float(type)) return type == Type::F32 ? "real(c_float)" : "real(c_double)";
   return type == Type::Bool  ? "logical(c_bool)"
          : type == Type::I32 ? "integer(c_int32_t)"

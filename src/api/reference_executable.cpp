@@ -21,7 +21,9 @@ class ReferenceCode final : public Code {
 
     graph::Evaluation evaluation = graph::evaluate(program_.roots(), frame.sizes, inputs);
     for (std::size_t output = 0; output < program_.outputs.size(); ++output) {
-      const View& array = *frame.arrays[program_.outputs[output].parameter];
+      const auto& [parameter, value, part] = program_.outputs[output];
+      const View& whole = *frame.arrays[parameter];
+      const View array = part == Part::Whole ? whole : part == Part::Real ? whole.real() : whole.imag();
       View(evaluation.values[output].data(), array.type(), array.shape()).copy_to(array);
     }
     if (evaluation.status != 0) *frame.status = evaluation.status;

@@ -34,6 +34,13 @@ ricci_argument ricci_prebuilt_array(const char* name, const void* data, ricci_ty
   return {name, {const_cast<void*>(data), type, rank, shape, strides, ricci_prebuilt_device(stream), flags}};
 }
 
+ricci_argument ricci_prebuilt_complex(const char* name, const void* number, ricci_type type) {
+  const auto part = [&](int place) {
+    return ricci::load_scalar(number, place, type == RICCI_C64 ? ricci::Type::F32 : ricci::Type::F64).real();
+  };
+  return ricci_arg_complex(name, part(0), part(1));
+}
+
 ricci_argument ricci_prebuilt_unsigned(const char* name, uint64_t number) {
   return {.name = name, .kind = RICCI_ARGUMENT_UNSIGNED, .integer = static_cast<i64>(number)};
 }

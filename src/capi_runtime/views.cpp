@@ -44,6 +44,7 @@ Argument argument_from(const ricci_argument& argument) {
   switch (argument.kind) {
     case RICCI_ARGUMENT_VIEW: return {name, view_from(&argument.view, name)};
     case RICCI_ARGUMENT_REAL: return {name, argument.real};
+    case RICCI_ARGUMENT_COMPLEX: return {name, Argument::Complex{argument.real, argument.imag}};
     case RICCI_ARGUMENT_INTEGER: return {name, argument.integer};
     case RICCI_ARGUMENT_UNSIGNED: return {name, static_cast<std::uint64_t>(argument.integer)};
     case RICCI_ARGUMENT_TYPE: return {name, type_from(argument.integer)};
@@ -54,8 +55,8 @@ Argument argument_from(const ricci_argument& argument) {
 }  // namespace
 
 Type type_from(std::int64_t type) {
-  static_assert(RICCI_F64 - RICCI_BOOL == static_cast<int>(Type::F64));
-  if (type < RICCI_BOOL || type > RICCI_F64) fail("{} is no ricci_type", type);
+  static_assert(RICCI_C128 - RICCI_BOOL == static_cast<int>(Type::C128));
+  if (type < RICCI_BOOL || type > RICCI_C128) fail("{} is no ricci_type", type);
   return static_cast<Type>(type - RICCI_BOOL);
 }
 
@@ -112,6 +113,10 @@ ricci_argument ricci_arg(const char* name, ricci_view view) { return {.name = na
 
 ricci_argument ricci_arg_real(const char* name, double number) {
   return {.name = name, .kind = RICCI_ARGUMENT_REAL, .real = number};
+}
+
+ricci_argument ricci_arg_complex(const char* name, double real, double imag) {
+  return {.name = name, .kind = RICCI_ARGUMENT_COMPLEX, .real = real, .imag = imag};
 }
 
 ricci_argument ricci_arg_integer(const char* name, int64_t number) {

@@ -1,4 +1,4 @@
-#include <fmt/core.h>
+#include <fmt/ranges.h>
 
 #include <nlohmann/json.hpp>
 
@@ -7,6 +7,7 @@
 #include "bench/dg_suite.hpp"
 #include "bench/einsum_suite.hpp"
 #include "bench/form_suite.hpp"
+#include "bench/gyrokinetic_suite.hpp"
 #include "bench/radiation_suite.hpp"
 #include "bench/shape_suite.hpp"
 #include "bench/solver_suite.hpp"
@@ -18,6 +19,9 @@
 
 namespace ricci::cli {
 namespace {
+
+constexpr auto suites = std::to_array<std::string_view>(
+    {"ax", "ceed", "dg", "einsum", "forms", "gyrokinetics", "radiation", "shapes", "solvers"});
 
 struct BenchSettings {
   std::string suite;
@@ -59,36 +63,38 @@ nlohmann::ordered_json to_json(const bench::Record& record, Device device, const
   return fields;
 }
 
+std::vector<bench::Job> jobs_of(const BenchSettings& settings, const timing::Harness& harness) {
+  const auto& [suite, selection] = std::tie(settings.suite, settings.selection);
+  if (suite == "ax")
+    return bench::ax_suite(harness, selection,
+                           settings.mesh.empty() ? std::nullopt : std::optional(load_mesh(settings.mesh)));
+  if (suite == "ceed") return bench::ceed_suite(harness, selection);
+  if (suite == "dg") return bench::dg_suite(harness, selection);
+  if (suite == "einsum") return bench::einsum_suite(harness, selection);
+  if (suite == "forms") return bench::form_suite(harness, selection, settings.folder);
+  if (suite == "gyrokinetics") return bench::gyrokinetic_suite(harness, selection);
+  if (suite == "radiation") return bench::radiation_suite(harness, selection);
+  if (suite == "shapes") return bench::shape_suite(harness, selection, settings.methods);
+  return bench::solver_suite(harness, selection, settings.folder);
+}
+
 void run_suite(BenchSettings settings) {
-  const bool is_ax = settings.suite == "ax", is_dg = settings.suite == "dg",
-             is_solvers = settings.suite == "solvers", is_ceed = settings.suite == "ceed",
-             is_shapes = settings.suite == "shapes", is_forms = settings.suite == "forms",
-             is_radiation = settings.suite == "radiation";
-  if (!is_ax && !is_dg && !is_solvers && !is_ceed && !is_shapes && !is_forms && !is_radiation &&
-      settings.suite != "einsum")
-    fail("there is no suite {}; there are ax, ceed, dg, einsum, forms, radiation, shapes and solvers",
-         settings.suite);
+  if (std::ranges::count(suites, settings.suite) == 0)
+    fail("there is no suite {}; there are {}", settings.suite, fmt::join(suites, ", "));
+  const bool is_shapes = settings.suite == "shapes", is_forms = settings.suite == "forms";
   if (!is_shapes && !settings.methods.empty()) fail("only the suite shapes takes --method");
-  if (!is_solvers && !is_forms && !settings.folder.empty())
+  if (settings.suite != "solvers" && !is_forms && !settings.folder.empty())
     fail("only the suites forms and solvers take --save");
   if (settings.points < 0) fail("--points must be positive, not {}", settings.points);
-  if (!is_ax && !settings.mesh.empty()) fail("only the suite ax takes --mesh");
+  if (settings.suite != "ax" && !settings.mesh.empty()) fail("only the suite ax takes --mesh");
   if (settings.budget <= 0) fail("--budget must be positive, not {}", settings.budget);
 
   if (settings.tune)
     settings.selection.tuning = TuneOptions{.budget_seconds = static_cast<double>(settings.budget)};
-  const auto mesh = settings.mesh.empty() ? std::nullopt : std::optional(load_mesh(settings.mesh));
   const Device device = open_target(settings.target);
   const timing::Harness harness(device, settings.selection.quick, settings.points);
   fmt::print(stderr, "Compiling for {}\n", device.target());
-  const auto jobs = is_ax          ? bench::ax_suite(harness, settings.selection, mesh)
-                    : is_dg        ? bench::dg_suite(harness, settings.selection)
-                    : is_ceed      ? bench::ceed_suite(harness, settings.selection)
-                    : is_shapes    ? bench::shape_suite(harness, settings.selection, settings.methods)
-                    : is_forms     ? bench::form_suite(harness, settings.selection, settings.folder)
-                    : is_radiation ? bench::radiation_suite(harness, settings.selection)
-                    : is_solvers   ? bench::solver_suite(harness, settings.selection, settings.folder)
-                                   : bench::einsum_suite(harness, settings.selection);
+  const auto jobs = jobs_of(settings, harness);
   const Limits limits = timing::measure_limits(harness);
 
   // Beside JSON, the table shows progress.
@@ -114,7 +120,7 @@ Command bench_command() {
   return {
       "bench",
       "Time a suite of kernels against the bounds of the device",
-      {{"SUITE", "ax, ceed, dg, einsum, forms, radiation, shapes or solvers", &settings->suite, true},
+      {{"SUITE", fmt::format("One of {}", fmt::join(suites, ", ")), &settings->suite, true},
        {"--mesh", mesh_help, &settings->mesh},
        {"--save", "A folder for the arrays and the source of each solver, or the source of each form",
         &settings->folder},

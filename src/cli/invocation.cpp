@@ -17,6 +17,19 @@ bool is_present(const fs::path& path) {
   return fs::exists(path, ignored);
 }
 
+/// Such as 2j or 1e-3-0.5j.
+std::optional<Argument::Complex> parse_complex(std::string_view text) {
+  if (!text.ends_with('j')) return std::nullopt;
+  text.remove_suffix(1);
+  if (const auto imag = parse_number<double>(text)) return Argument::Complex{0, *imag};
+  for (std::size_t sign = 0; (sign = text.find_first_of("+-", sign + 1)) != text.npos;) {
+    const auto real = parse_number<double>(text.substr(0, sign)),
+               imag = parse_number<double>(text.substr(sign));
+    if (real && imag) return Argument::Complex{*real, *imag};
+  }
+  return std::nullopt;
+}
+
 /// One file, or a list with commas whose files become the leading axis.
 Array read_files(std::string_view text, Device device) {
   if (is_present(text) || text.find(',') == text.npos) return read_npy(text, device);
@@ -85,6 +98,7 @@ Argument Invocation::read_argument(std::string_view name, std::string_view value
   if (const auto whole = parse_number<i64>(value); whole && value != "-0") return {name, *whole};
   if (const auto large = parse_number<std::uint64_t>(value)) return {name, *large};
   if (const auto real = parse_number<double>(value)) return {name, *real};
+  if (const auto both = parse_complex(value)) return {name, *both};
   if (value == "true" || value == "false") return {name, value == "true"};
   if (const auto type = type_named(value)) return {name, *type};
   if (!value.ends_with(".npy") && !is_present(value))

@@ -191,6 +191,7 @@ Compilation compile(graph::Program program, const runtime::Signature& signature,
   passes::order_scatters(program, target);
   const passes::Purposes purposes = passes::split_reductions(program, target);
   passes::inline_maps(program, purposes, target);
+  passes::resize_elements(program);
   passes::hoist_invariants(program, target);
   passes::repack_coefficients(program, target);
   passes::separate_outputs(program);

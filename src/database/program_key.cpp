@@ -30,8 +30,8 @@ class Drawing {
 
   std::optional<ProgramKey> key(const graph::Program& program) {
     for (const Tensor tensor : topological_order(program.roots())) tensors_[tensor] = draw(tensor);
-    for (const auto& [number, value] : program.outputs)
-      add("output", {{Array, parameter(number)}, {Body, tensors_.at(value)}});
+    for (const auto& [number, value, part] : program.outputs)
+      add("output", {{Array, parameter(number, part)}, {Body, tensors_.at(value)}});
     if (is_full()) return std::nullopt;
 
     const ColouredGraph::Form form = graph_.canonical_form();
@@ -66,6 +66,11 @@ class Drawing {
     return parameters_[number] = graph_.fresh_vertex(colour, edges);
   }
 
+  int parameter(int number, Part part) {
+    if (part == Part::Whole) return parameter(number);
+    return add(part == Part::Real ? "real" : "imaginary", {{Array, parameter(number)}});
+  }
+
   int draw(Tensor tensor) {
     if (is_full()) return 0;
     Edges edges = in_order(tensor->domain);
@@ -73,7 +78,7 @@ class Drawing {
     if (tensor->body) edges.push_back({Body, vertex_of(tensor->body)});
     switch (tensor->kind) {
       case TensorNode::Kind::Input: {
-        edges.push_back({Array, parameter(tensor->parameter)});
+        edges.push_back({Array, parameter(tensor->parameter, tensor->part)});
         const std::string_view role = tensor->variability == graph::Variability::Const   ? "const"
                                       : tensor->variability == graph::Variability::Fixed ? "fixed"
                                                                                          : "in";

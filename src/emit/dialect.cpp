@@ -202,6 +202,37 @@ template <class V, class T, class M> INLINE void store_where(T* p, M m, V v) {
 #endif
   EACH(bytes / entry) if (m[lane]) p[lane] = v[lane];
 }
+// Lane k of the result is entry place(k) of a and b together.
+template <class V, class F> INLINE V shuffle(V a, V b, F place) {
+  constexpr int lanes = sizeof a / sizeof a[0];
+#ifdef __clang__
+  V v;
+  EACH(lanes) v[lane] = place(lane) < lanes ? a[place(lane)] : b[place(lane) - lanes];
+  return v;
+#else
+  decltype(a < b) places = {};
+  EACH(lanes) places[lane] = place(lane);
+  return __builtin_shuffle(a, b, places);
+#endif
+}
+template <class V, class T> INLINE V load_alternate(const T* p) {
+  constexpr int lanes = sizeof(V) / sizeof(T);
+  return shuffle(load<V>(p), load<V>(p + lanes - 1), [](int lane) { return 2 * lane + (2 * lane >= lanes); });
+}
+template <class V, class T> INLINE void store_alternate(T* p, V v) {
+  constexpr int lanes = sizeof(V) / sizeof(T);
+#ifdef __AVX512DQ__
+  if constexpr (sizeof v == 64) {
+    const auto even = [] {
+      if constexpr (lanes == 8) return vector<i64, 8>{-1, 0, -1, 0, -1, 0, -1, 0};
+      else return (vector<i32, 16>)splat<vector<i64, 8>>(0xffffffffll);
+    }();
+    store_where(p, even, shuffle(v, v, [](int lane) { return lane / 2; }));
+    return store_where(p + lanes, even, shuffle(v, v, [](int lane) { return (lanes + lane) / 2; }));
+  }
+#endif
+  EACH(lanes) alone(p[2 * lane]) = v[lane];
+}
 template <class V> INLINE V fused(V a, V b, V c) {
   [[maybe_unused]] constexpr int bytes = sizeof(V), entry = sizeof(a[0]);
 #ifdef __AVX512F__

@@ -120,8 +120,10 @@ class Printer {
     // Only the device knows how far apart two buffers are.
     const auto first = std::ranges::find(function_.operands,
                                          runtime::Operand{runtime::Operand::Kind::Parameter, operand.index});
-    line("{0} {1} = (i64)((u64)buffer{2} + start{2} - (u64)buffer{3} - start{3}) / (i64)sizeof *buffer{3};",
-         type, name, instruction.immediate, first - function_.operands.begin());
+    const i64 number = first - function_.operands.begin();
+    const Buffer& buffer = *std::ranges::find(function_.buffers, number, &Buffer::operand);
+    line("{0} {1} = (i64)((u64)buffer{2} + start{2} - (u64)buffer{3} - start{3}) / {4};", type, name,
+         instruction.immediate, number, size_of(buffer.type) * (buffer.holds_pairs ? 2 : 1));
   }
 
   void declare_buffer(std::vector<std::string>& parameters, int number) {
@@ -138,6 +140,11 @@ class Printer {
     const std::string pointer = fmt::format("{}{}{}*", language_.global_space, buffer.written ? "" : "const ",
                                             type),
                       parameter = pointer + std::string(buffer.restricted ? language_.restricted : "");
+    if (buffer.holds_pairs && dialect_.has_parameters && !language_.has_buffers) {
+      parameters[buffer.operand] = fmt::format("{} pairs{}", parameter, number);
+      return line("{0} const {1} = ({0})__builtin_assume_aligned(pairs{2}, {3});", pointer, name, number,
+                  2 * size_of(buffer.type));
+    }
     if (!language_.has_buffers || !runtime::has_start_in_buffer(function_.operands[buffer.operand]))
       return declare_operand(parameters, buffer.operand, parameter, name);
     parameters[buffer.operand] = buffer_parameters(buffer.operand, parameter);
@@ -276,6 +283,12 @@ class Printer {
     return function_.values[access.arguments[0]].lanes == 1 && access.lane_stride == 1;
   }
 
+  // Whether all lanes take one part each of consecutive complex numbers.
+  bool alternates(const Instruction& access, ValueType data) const {
+    return function_.buffers[access.buffer].holds_pairs && access.lane_stride == 2 &&
+           access.arguments[1] == none && access.active_lanes == data.lanes;
+  }
+
   // The entry of an access: that at `lane`, unless they are consecutive.
   std::string place_of(const Instruction& access) const {
     const std::string index = lane_text(access, 0);
@@ -296,6 +309,9 @@ class Printer {
                                  : fmt::format("load_where<{}>(&{}, {})", type_name(data), place, mask),
                     false);
     }
+    if (alternates(load, data))
+      return define(load, fmt::format("load_alternate<{}>(&{})", type_name(data), entry(load, text(load, 0))),
+                    false);
     define(load, "{}", false);
     const std::string each = fmt::format("EACH({}) ", load.active_lanes),
                       take = fmt::format("{}[lane] = {}alone({});", texts_[load.result],
@@ -319,6 +335,8 @@ class Printer {
     const ValueType data = function_.values[store.arguments[2]];
     const std::string place = place_of(store);
     if (data.lanes == 1) return line("{}{} = {};", lane_guard(store), place, text(store, 2));
+    if (alternates(store, data))
+      return line("store_alternate(&{}, {});", entry(store, text(store, 0)), text(store, 2));
     if (!is_consecutive(store))
       return line("{{ const auto all = {}; EACH({}) {}alone({}) = all[lane]; }}", text(store, 2),
                   store.active_lanes, lane_guard(store), place);

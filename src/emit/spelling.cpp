@@ -29,7 +29,8 @@ std::string operand_name(runtime::Operand operand) {
   using OperandKind = runtime::Operand::Kind;
   switch (operand.kind) {
     case OperandKind::Size: return fmt::format("size{}", operand.index);
-    case OperandKind::Value: return fmt::format("number{}", operand.index);
+    case OperandKind::Value:
+      return fmt::format("{}{}", Part(operand.detail) == Part::Imaginary ? "imag" : "number", operand.index);
     case OperandKind::Stride: return fmt::format("stride{}axis{}", operand.index, operand.detail);
     case OperandKind::SliceOffset: return fmt::format("offset{}slice{}", operand.index, operand.detail);
     default: return "run";

@@ -27,7 +27,7 @@ std::vector<Array> copy_inputs(const Request& request) {
       continue;
     }
     const Type type = type_of_parameter(parameter, request.given);
-    std::uint64_t entry = runtime::encode_number(*request.given.parameters[index], type, parameter.name);
+    runtime::Encoded entry = runtime::encode_number(*request.given.parameters[index], type, parameter.name);
     copies[index] = Array(Device::host(),
                           View(&entry, type, {}).broadcast(*shape_of_parameter(parameter, request.given)));
   }
@@ -39,11 +39,14 @@ std::map<int, std::vector<i64>> find_nans(const Request& request, const Results&
   std::map<int, std::vector<i64>> places;
   for (int index = 0; index < std::ssize(request.signature->parameters); ++index) {
     const runtime::Parameter& parameter = request.signature->parameters[index];
-    if (!parameter.is_written() || !is_float(type_of_parameter(parameter, request.given))) continue;
+    if (!parameter.is_written() || !is_float(part_type(type_of_parameter(parameter, request.given))))
+      continue;
     const View* given = request.given.array(index);
     const Array output(Device::host(), given != nullptr ? *given : results[parameter.name]);
-    for (i64 place = 0, count = output.size(); place < count; ++place)
-      if (std::isnan(load_scalar(output.data(), place, output.type()).real())) places[index].push_back(place);
+    const i64 parts = is_complex(output.type()) ? 2 : 1;
+    for (i64 place = 0, count = output.size() * parts; place < count; ++place)
+      if (std::isnan(load_scalar(output.data(), place, part_type(output.type())).real()))
+        places[index].push_back(place / parts);
   }
   return places;
 }
@@ -92,7 +95,7 @@ std::optional<NanShadows::Cause> earliest_cause(const graph::Program& program, b
   const NanShadows shadows(program, zeros_swallow);
   std::vector<graph::Tensor> wanted;
   std::vector<const std::vector<i64>*> places;
-  for (const auto& [parameter, value] : program.outputs) {
+  for (const auto& [parameter, value, part] : program.outputs) {
     if (!nans.contains(parameter)) continue;
     wanted.push_back(shadows.of(value));
     places.push_back(&nans.at(parameter));

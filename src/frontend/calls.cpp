@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "frontend/elaborator.hpp"
+#include "frontend/fourier.hpp"
 #include "frontend/limits.hpp"
 #include "frontend/operators.hpp"
 #include "frontend/types.hpp"
@@ -77,7 +78,7 @@ std::vector<Datum> Elaborator::call(const Expression& expression, const Context&
     for (const Expression& argument : written) {
       auto* value = std::get_if<Value>(&arguments.emplace_back(evaluate(argument, context)));
       // Otherwise its formula would be charged to the function's statements.
-      if (origins_ && function->definition && value && is_float(value->type()))
+      if (origins_ && function->definition && value && is_float(value->body->type))
         *value = materialise(*value, argument.span, context);
     }
   }
@@ -109,8 +110,13 @@ Value Elaborator::call_primitive(const Function& function, const std::vector<Dat
       fail_at(site, "'{}' takes values, not functions", function.name);
     match_shape(shape, values.emplace_back(std::get<Value>(argument)), site);
   }
+  if (is_fourier_transform(function.name) && !function.cast)
+    return record_origins(fourier_transform(function.name, values, site), site);
   if (!function.cast) return call_builtin(function.name, values, context.indexing, site);
   if (values.size() != 1) fail_at(site, "a cast takes 1 argument, not {}", values.size());
+  if (values.front().imaginary && !is_complex(*function.cast))
+    fail_at(site, "a complex number has no cast to {}; take real(...) or abs(...) of it",
+            name_of(*function.cast));
   return converted(values.front(), *function.cast);
 }
 

@@ -34,16 +34,17 @@ Targets targets_of(const Statement& statement, Scope& scope) {
   return found;
 }
 
-/// How many entries it has, or more than a loop can carry if that depends on run-time sizes.
+/// How many real numbers it has, or more than a loop can carry if that depends on run-time sizes.
 i64 count_of(const Value& value) {
-  return std::min<i64>(constant(volume(value.graph(), value.shape)).value_or(max_loop_states + 1),
-                       max_loop_states + 1);
+  const Expr count = volume(value.graph(), value.shape) * std::ssize(value.parts());
+  return std::min<i64>(constant(count).value_or(max_loop_states + 1), max_loop_states + 1);
 }
 
 Exprs entries_of(const Value& value) {
   Exprs entries;
-  for (i64 place = 0; place < count_of(value); ++place)
-    entries.push_back(slice(value, unflatten(value.graph().integer(place), value.shape)).body);
+  for (const Part part : value.parts())
+    for (i64 place = 0; place < count_of(value.part(part)); ++place)
+      entries.push_back(slice(value.part(part), unflatten(value.graph().integer(place), value.shape)).body);
   return entries;
 }
 
@@ -58,10 +59,13 @@ Exprs entries_of(const Targets& targets) {
 void set_entries(const Targets& targets, const std::function<Expr(const Span&, const Value&, i64)>& entry) {
   for (i64 number = 0; const auto& [name, variable] : targets) {
     Value& value = variable->value;
-    Exprs entries;
-    while (std::ssize(entries) < count_of(value)) entries.push_back(entry(name, value, number++));
     Graph& graph = value.graph();
-    if (!entries.empty()) value.body = choose(flatten(graph, graph.axes(value.shape), value.shape), entries);
+    const Value part = value.part(Part::Real);
+    value = value.mapped([&, &name = name](Expr old) {
+      Exprs entries;
+      while (std::ssize(entries) < count_of(part)) entries.push_back(entry(name, part, number++));
+      return entries.empty() ? old : choose(flatten(graph, graph.axes(part.shape), part.shape), entries);
+    });
   }
 }
 
@@ -135,7 +139,7 @@ Scope& Elaborator::run_arm(const std::vector<Statement>& body, Expr test, const 
   branches_.pop_back();
 
   const Exprs after = may_jump ? entries_of(changed) : Exprs{};
-  if (!is_worth_skipping(after, start)) return scope;
+  if (after.size() != before.size() || !is_worth_skipping(after, start)) return scope;
   graph::Loop branch{.condition = test};
   for (std::size_t k = 0; k < after.size(); ++k)
     branch.add(graph_.state(after[k]->type), cast(before[k], after[k]->type), after[k]);
@@ -202,6 +206,7 @@ bool Elaborator::try_loop(const Statement& statement, const Targets& changed, gr
     if (before[k].weak) unify(pair, name);
     is_settled &= pair[0].weak == before[k].weak && pair[0].type() == before[k].type();
     before[k].body = pair[0].body;
+    before[k].imaginary = pair[0].imaginary;
     before[k].weak = pair[0].weak;
     after = widened(pair[1], pair[0].type(), name, name);
   }

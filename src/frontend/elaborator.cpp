@@ -6,6 +6,7 @@
 #include <algorithm>
 
 #include "frontend/types.hpp"
+#include "graph/tangent.hpp"
 
 namespace ricci::frontend {
 
@@ -48,8 +49,7 @@ graph::Program Elaborator::run(const Definition& kernel, const Unit& unit) && {
   execute(kernel.body, context);
 
   for (int i = 0; i < std::ssize(kernel.parameters); ++i)
-    if (signature_.parameters[i].is_written())
-      program_.outputs.push_back({i, output(i, kernel.parameters[i].name, scope)});
+    if (signature_.parameters[i].is_written()) add_output(i, kernel.parameters[i].name, scope);
   remember_temporaries(scope);
   add_dumps();
   return std::move(program_);
@@ -62,21 +62,25 @@ void Elaborator::bind_parameter(int number, const Definition::Parameter& syntax,
   const Exprs& shape = declared.shape;
   Variable variable{signature_.parameters[number].is_written() ? Variable::Kind::Output
                                                                : Variable::Kind::Input};
+  variable.value = zeros(declared, graph_, type);
   if (syntax.role == Role::Out) {
-    variable.value = {shape, graph_.number(0, type)};
     variable.written = Coverage(shape);
   } else {
-    variable.value = input(number, type, shape);
-    record_origin(variable.value.body->tensor, syntax.name);
+    variable.value = by_parts(variable.value, [&](Part part) {
+      Value value = input(number, part_type(type), shape, part);
+      record_origin(value.body->tensor, syntax.name);
+      return value;
+    });
   }
   variable.value.packings = declared.packings;
   context.scope->bind(syntax.name.text(), std::move(variable));
 }
 
-Value Elaborator::input(int number, Type type, const Exprs& shape) {
+Value Elaborator::input(int number, Type type, const Exprs& shape, Part part) {
   const runtime::Parameter& parameter = signature_.parameters[number];
   const runtime::ArgumentForm& form = specialisation_.forms[number];
-  graph::TensorNode description{.type = type, .shape = shape, .parameter = number, .name = parameter.name};
+  graph::TensorNode description{
+      .type = type, .shape = shape, .parameter = number, .part = part, .name = parameter.name};
   if (parameter.role == Role::Const) description.variability = graph::Variability::Const;
   if (parameter.role == Role::Fixed) description.variability = graph::Variability::Fixed;
   description.unique = parameter.unique;
@@ -89,7 +93,7 @@ Value Elaborator::input(int number, Type type, const Exprs& shape) {
   return {shape, form.index_base == 0 ? entry : entry - graph_.number(form.index_base, type)};
 }
 
-Tensor Elaborator::output(int number, const Span& name, Scope& scope) {
+void Elaborator::add_output(int number, const Span& name, Scope& scope) {
   auto& variable = std::get<Variable>(*scope.find_local(name.text()));
   Value value = variable.value;
   if (!variable.written.covers({}, graph_.boolean(true))) {
@@ -101,9 +105,12 @@ Tensor Elaborator::output(int number, const Span& name, Scope& scope) {
   if (const int base = specialisation_.forms[number].index_base; base != 0)
     value.body = value.body + graph_.number(base, value.type());
 
-  const Tensor tensor = store(value, {}, name.text());
-  const bool is_another_input = tensor->parameter >= 0 && tensor->parameter != number;
-  return is_another_input ? graph_.map(value.shape, value.body, std::string(name.text())) : tensor;
+  for (const Part part : value.parts()) {
+    Tensor tensor = store(value.part(part), {}, name.text());
+    if (tensor->parameter >= 0 && (tensor->parameter != number || tensor->part != part))
+      tensor = graph_.map(value.shape, value.part(part).body, std::string(name.text()));
+    program_.outputs.push_back({number, tensor, part});
+  }
 }
 
 void Elaborator::remember_temporaries(const Scope& scope) {
@@ -125,13 +132,16 @@ void Elaborator::add_dumps() {
       fail("kernel '{}' has no temporary '{}' to dump; it has {}", signature_.name, name,
            known.empty() ? "none" : fmt::format("{}", fmt::join(known, ", ")));
     }
-    Tensor tensor = store(found->second.value, found->second.block_variables, name);
-    if (tensor->parameter >= 0) tensor = graph_.map(tensor->shape, contents(tensor, {}).body, name);
-
+    const auto& [value, variables] = found->second;
     std::vector<runtime::Contract::Dump>& dumps = program_.contract.dumps;
-    program_.outputs.push_back({static_cast<int>(signature_.parameters.size() + dumps.size()), tensor});
-    dumps.push_back({name, tensor->type});
-    for (const Expr extent : tensor->shape)
+    for (const Part part : value.parts()) {
+      Tensor tensor = store(value.part(part), variables, name);
+      if (tensor->parameter >= 0) tensor = graph_.map(tensor->shape, contents(tensor, {}).body, name);
+      program_.outputs.push_back(
+          {static_cast<int>(signature_.parameters.size() + dumps.size()), tensor, part});
+    }
+    dumps.push_back({name, value.type()});
+    for (const Expr extent : program_.outputs.back().value->shape)
       dumps.back().shape.push_back(formula_of(make(Op::Max, extent, graph_.integer(0))));
   }
 }
@@ -143,6 +153,14 @@ void Elaborator::record_origin(Tensor tensor, const Span& name, const Exprs& var
   for (const Block& block : blocks_)
     if (std::ranges::count(variables, block.variable) > 0) origin.blocks.push_back({block.name, block.first});
   origins_->emplace(tensor, std::move(origin));
+}
+
+/// Charges a call with the tensors that it has made.
+Value Elaborator::record_origins(Value made, const Span& site) {
+  if (origins_ == nullptr) return made;
+  for (const Part part : made.parts())
+    for (const Tensor tensor : tensors_behind(made.part(part).body)) record_origin(tensor, site);
+  return made;
 }
 
 Exprs Elaborator::block_variables(std::size_t first, std::size_t end) const {

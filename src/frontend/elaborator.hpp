@@ -67,7 +67,7 @@ class Elaborator {
     std::optional<Op> combine;
     Region region;
     Expr checks;
-    Expr value;
+    Value entry;
     bool is_unique = false;
     bool is_atomic = false;
   };
@@ -77,11 +77,12 @@ class Elaborator {
 
   // elaborator.cpp
   void bind_parameter(int number, const Definition::Parameter& syntax, const Context& context);
-  Value input(int number, Type type, const Exprs& shape);
-  Tensor output(int number, const Span& name, Scope& scope);
+  Value input(int number, Type type, const Exprs& shape, Part part);
+  void add_output(int number, const Span& name, Scope& scope);
   void remember_temporaries(const Scope& scope);
   void add_dumps();
   void record_origin(Tensor tensor, const Span& name, const Exprs& variables = {});
+  Value record_origins(Value made, const Span& site);
   Exprs block_variables(std::size_t first, std::size_t end) const;
 
   // expressions.cpp
@@ -169,7 +170,7 @@ class Elaborator {
   void require_explicit_sums(const Target& target, const Variable& variable, const Selection& selection,
                              Scope& scope) const;
   bool is_updated_in_place(const Variable& variable) const;
-  Value scatter(const Update& update, const Variable& variable, const Context& context);
+  Value scatter(const Update& update, const Variable& variable, Part part, const Context& context);
 
   const runtime::Signature& signature_;
   const runtime::Specialisation& specialisation_;

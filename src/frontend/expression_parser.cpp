@@ -223,7 +223,9 @@ Expression ExpressionParser::as_bound(Expression comparison) {
 
 Expression ExpressionParser::number() {
   Expression result{.kind = Kind::Number, .span = advance()};
-  const std::string_view text = result.span.text();
+  std::string_view text = result.span.text();
+  const bool is_imaginary = text.ends_with('j');
+  if (is_imaginary) text.remove_suffix(1);
   const auto read = [&]<class T>(T value) {
     const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
     if (end != text.data() + text.size()) fail_at(result.span, "{} is not a number", result.span.quoted());
@@ -231,10 +233,10 @@ Expression ExpressionParser::number() {
       fail_at(result.span, "{} does not fit in {}", result.span.quoted(), name_of(result.number_type));
     return value;
   };
-  if (text.find_first_of(".eE") == text.npos) {
+  if (!is_imaginary && text.find_first_of(".eE") == text.npos) {
     result.number = {read(i64{})};
   } else {
-    result.number_type = Type::F64;
+    result.number_type = is_imaginary ? Type::C128 : Type::F64;
     result.number = Scalar::of_real(read(double{}));
   }
   return result;

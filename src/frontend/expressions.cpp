@@ -40,12 +40,15 @@ Value Elaborator::value_of(const Expression& expression, const Context& context)
 
 Value Elaborator::compute(const Expression& expression, const Context& context) {
   switch (expression.kind) {
-    case Kind::Number: return {{}, graph_.literal(expression.number, expression.number_type), true};
+    case Kind::Number: {
+      const Expr number = graph_.literal(expression.number, part_type(expression.number_type));
+      if (!is_complex(expression.number_type)) return {{}, number, true};
+      return {.body = graph_.absorbing_zero(Type::F64), .weak = true, .imaginary = number};
+    }
     case Kind::Negation: {
-      Value value = as_number(value_of(expression.operands[0], context));
-      value.body =
-          make(Op::Neg, context.indexing && is_integer(value.type()) ? as_index(value.body) : value.body);
-      return value;
+      return as_number(value_of(expression.operands[0], context)).mapped([&](Expr x) {
+        return make(Op::Neg, context.indexing && is_integer(x->type) ? as_index(x) : x);
+      });
     }
     case Kind::Not: {
       const Value value = value_of(expression.operands[0], context);
@@ -147,10 +150,10 @@ Value Elaborator::guarded(const Expression& expression, const Value& condition, 
   // Inside, Axis variables belong to other arrays, so the condition's own go by other names meanwhile.
   const Exprs entry = indices_over(graph_, condition.shape);
   Value value = value_of(expression, context.guarded_by(slice(condition, entry).body));
-  if (!depends_on_any(value.body, entry)) return value;
+  if (!depends_on_any(value.body, entry) && !depends_on_any(value.part(Part::Imaginary).body, entry))
+    return value;
   match_shape(value.shape, condition, expression.span);
-  value.body = substitute(value.body, entry, graph_.axes(condition.shape));
-  return value;
+  return value.mapped([&](Expr x) { return substitute(x, entry, graph_.axes(condition.shape)); });
 }
 
 Value Elaborator::array_literal(const Expression& expression, const Context& context) {

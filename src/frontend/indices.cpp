@@ -20,12 +20,12 @@ Value Elaborator::subscripted(const Expression& expression, const Context& conte
       select_entries(base.span, array, expression.arguments(), context);
   if (variable) require_written(*variable, expression.span, subscripts, context);
 
-  Value result = slice(array, subscripts, guard.holds);
   // A formula may have no read to carry the checks, as a list of literals has none.
-  const Expr entry = without_index_base(result.body);
-  if (!is_true(guard.checks) && (entry->op != Op::Read || entry->guard() != guard.holds))
-    result.body = select(guard.checks, result.body, graph_.number(0, result.type()));
-  return result;
+  return slice(array, subscripts, guard.holds).mapped([&, &guard = guard](Expr formula) {
+    const Expr entry = without_index_base(formula);
+    if (is_true(guard.checks) || (entry->op == Op::Read && entry->guard() == guard.holds)) return formula;
+    return select(guard.checks, formula, graph_.number(0, formula->type));
+  });
 }
 
 Elaborator::Selection Elaborator::select_entries(const Span& array_text, const Value& array,
@@ -195,12 +195,15 @@ Value Elaborator::reduction(const Expression& expression, const Context& context
   with_indices(indices, false, context,
                [&](const Context& inner) { result = value_of(expression.operands.back(), inner); });
   if (expression.combine == Op::Add || expression.combine == Op::Mul) result = as_number(result);
+  if (result.imaginary && expression.combine != Op::Add)
+    fail_at(expression.span, "the only reduction of complex numbers is 'sum'");
 
   Exprs inner_variables;
   for (auto index = indices.rbegin(); index != indices.rend(); ++index) {
     if (depends_on_any(index->count, inner_variables) || depends_on_any(index->value, inner_variables))
       fail_at(index->name, "the bounds of {} use an index that is listed after it", index->name.quoted());
-    result.body = reduce(expression.combine, index->variable, index->count, result.body);
+    result = result.mapped(
+        [&](Expr term) { return reduce(expression.combine, index->variable, index->count, term); });
     inner_variables.push_back(index->variable);
   }
   return result;

@@ -26,5 +26,6 @@ inline constexpr long long default_turn_limit = 1'000'000;
 inline constexpr int max_inlined_nesting = 256;
 inline constexpr int max_inlined_calls = 50'000;
 inline constexpr int max_inlined_expressions = 2'000'000;
+inline constexpr int max_fourier_length = 1 << 24;
 
 }  // namespace ricci::frontend

@@ -5,6 +5,7 @@
 #include <cmath>
 #include <numbers>
 
+#include "frontend/complex.hpp"
 #include "frontend/types.hpp"
 
 namespace ricci::frontend {
@@ -24,7 +25,8 @@ constexpr auto constants =
 
 /// The built-in functions that are not C's functions of floats.
 constexpr auto special_functions = std::to_array<std::string_view>(
-    {"abs", "bit_and", "bit_or", "bit_xor", "fma", "isnan", "max", "min", "quotient", "tangent", "where"});
+    {"abs", "bit_and", "bit_or", "bit_xor", "complex", "conj", "fft", "fma", "ifft", "imag", "irfft", "isnan",
+     "max", "min", "quotient", "real", "rfft", "tangent", "where"});
 
 /// The shape of a pointwise result: that of any operand which is not a scalar.
 Exprs shape_among(std::span<const Value> operands) {
@@ -32,7 +34,16 @@ Exprs shape_among(std::span<const Value> operands) {
 }
 
 /// An operation on operands of one type.
-Value pointwise(Op op, std::span<const Value> operands) {
+Value pointwise(Op op, std::span<const Value> operands, const Span& where) {
+  if (operands.front().imaginary) {
+    const std::optional<Complex> result =
+        apply(op, Complex::of(operands.front()), Complex::of(operands.back()));
+    if (!result)
+      fail_at(where, "'{}' takes no complex numbers; take real(...), imag(...) or abs(...) of them",
+              name_of(op));
+    return {
+        shape_among(operands), result->real, operands.front().weak && !is_comparison(op), {}, result->imag};
+  }
   std::array<Expr, 3> bodies;
   std::ranges::transform(operands, bodies.begin(), &Value::body);
   return {shape_among(operands), make(op, bodies[0], bodies[1], bodies[2]),
@@ -42,40 +53,57 @@ Value pointwise(Op op, std::span<const Value> operands) {
 Value real_function(Op op, std::vector<Value> operands, const Span& where) {
   unify(operands, where);
   for (Value& operand : operands) operand = as_real(operand);
-  return pointwise(op, operands);
+  return pointwise(op, operands, where);
 }
 
-Expr repeated_product(Expr base, i64 exponent) {
-  if (exponent <= 1) return exponent == 1 ? base : base->graph->number(1, base->type);
-  const Expr half = repeated_product(base, exponent / 2);
-  return exponent % 2 == 0 ? half * half : half * half * base;
+Value whole_power(const Value& base, i64 exponent, const Span& where) {
+  if (exponent == 1) return base;
+  if (exponent == 0) {
+    Value one = converted({base.shape, base.graph().integer(1)}, base.type());
+    one.weak = base.weak;
+    return one;
+  }
+  if (exponent < 0)
+    return pointwise(Op::Div, std::array{whole_power(base, 0, where), whole_power(base, -exponent, where)},
+                     where);
+  const Value half = whole_power(base, exponent / 2, where),
+              square = pointwise(Op::Mul, std::array{half, half}, where);
+  return exponent % 2 == 0 ? square : pointwise(Op::Mul, std::array{square, base}, where);
 }
 
 /// The exponent, if it is a whole literal small enough for multiplications to be both faster and accurate.
 std::optional<i64> small_exponent(const Value& exponent, bool base_is_real) {
-  if (!exponent.weak || exponent.body->op != Op::Literal) return std::nullopt;
+  if (!exponent.weak || exponent.imaginary || exponent.body->op != Op::Literal) return std::nullopt;
   const double value = cast(exponent.body, Type::F64)->value.real();
   if (value != std::trunc(value) || std::abs(value) > (base_is_real ? 16 : 63)) return std::nullopt;
   return static_cast<i64>(value);
 }
 
 Value power(const std::vector<Value>& operands, const Span& where) {
-  const auto exponent = small_exponent(operands[1], is_float(operands[0].type()));
+  const auto exponent = small_exponent(operands[1], is_float(operands[0].body->type));
   if (!exponent) return real_function(Op::Pow, operands, where);
   Value result =
       *exponent < 0 || is_float(operands[1].type()) ? as_real(operands[0]) : as_number(operands[0]);
   result.shape = shape_among(operands);
-  result.body = repeated_product(result.body, std::abs(*exponent));
-  if (*exponent < 0) result.body = make(Op::Div, result.graph().number(1, result.type()), result.body);
-  return result;
+  return whole_power(result, *exponent, where);
 }
 
 Value bitwise(std::string_view name, const std::vector<Value>& arguments, const Span& where) {
   std::array operands{as_number(arguments[0]), as_number(arguments[1])};
   unify(operands, where);
-  if (is_float(operands[0].type()))
+  if (!is_integer(operands[0].type()))
     fail_at(where, "'{}' takes integers, not {}", name, name_of(operands[0].type()));
-  return pointwise(name == "bit_and" ? Op::BitAnd : name == "bit_or" ? Op::BitOr : Op::BitXor, operands);
+  return pointwise(name == "bit_and"  ? Op::BitAnd
+                   : name == "bit_or" ? Op::BitOr
+                                      : Op::BitXor,
+                   operands, where);
+}
+
+Value from_parts(const std::vector<Value>& arguments, const Span& where) {
+  std::array parts{as_real(arguments[0]), as_real(arguments[1])};
+  unify(parts, where);
+  if (parts[0].imaginary) fail_at(where, "'complex' takes two real numbers");
+  return {shape_among(parts), parts[0].body, parts[0].weak, {}, parts[1].body};
 }
 
 }  // namespace
@@ -86,7 +114,7 @@ Op arithmetic_operator(std::string_view symbol) {
 }
 
 Value arithmetic(Op op, const Value& a, const Value& b, bool indexing, const Span& where) {
-  const bool floors = indexing && !is_float(a.type()) && !is_float(b.type());
+  const bool floors = indexing && !is_float(a.body->type) && !is_float(b.body->type);
   if (op == Op::Div && !floors) return real_function(op, {a, b}, where);
   std::array operands{a, b};
   for (Value& operand : operands) {
@@ -94,7 +122,7 @@ Value arithmetic(Op op, const Value& a, const Value& b, bool indexing, const Spa
     if (floors && is_integer(operand.type())) operand.body = as_index(operand.body);
   }
   unify(operands, where);
-  return pointwise(op == Op::Div ? Op::FloorDiv : op, operands);
+  return pointwise(op == Op::Div ? Op::FloorDiv : op, operands, where);
 }
 
 Value compare(const Span& symbol, const Value& a, const Value& b) {
@@ -102,7 +130,7 @@ Value compare(const Span& symbol, const Value& a, const Value& b) {
   std::array operands = text.starts_with('>') ? std::array{b, a} : std::array{a, b};
   unify(operands, symbol);
   const Op op = text == "==" || text == "!=" ? Op::Equal : text.ends_with('=') ? Op::LessEqual : Op::Less;
-  Value result = pointwise(op, operands);
+  Value result = pointwise(op, operands, symbol);
   if (text == "!=") result.body = negation(result.body);
   return result;
 }
@@ -111,8 +139,11 @@ Value choose(const Value& condition, const Value& yes, const Value& no, const Sp
   require_bool(condition, where);
   std::array operands{condition, yes, no};
   unify(std::span(operands).last(2), where);
-  return {shape_among(operands), select(condition.body, operands[1].body, operands[2].body),
-          operands[1].weak};
+  return by_parts(operands[1], [&](Part part) {
+    return Value{shape_among(operands),
+                 select(condition.body, operands[1].part(part).body, operands[2].part(part).body),
+                 operands[1].weak};
+  });
 }
 
 void require_bool(const Value& value, const Span& where) {
@@ -157,10 +188,10 @@ Value call_builtin(std::string_view name, const std::vector<Value>& arguments, b
   }
 
   const std::optional<Op> op = name == "fma" ? Op::Fma : math_function_named(name);
-  const std::size_t wanted = op                                               ? arity(*op)
-                             : name == "where"                                ? 3
-                             : name == "quotient" || name.starts_with("bit_") ? 2
-                                                                              : 1;
+  const std::size_t wanted = op                ? arity(*op)
+                             : name == "where" ? 3
+                             : name == "quotient" || name == "complex" || name.starts_with("bit_") ? 2
+                                                                                                   : 1;
   if (arguments.size() != wanted)
     fail_at(where, "'{}' takes {}, not {}", name, counted(wanted, "argument", "arguments"), arguments.size());
   if (op) return op == Op::Pow ? power(arguments, where) : real_function(*op, arguments, where);
@@ -169,11 +200,15 @@ Value call_builtin(std::string_view name, const std::vector<Value>& arguments, b
   if (name == "quotient") {
     std::array operands{as_number(arguments[0]), as_number(arguments[1])};
     unify(operands, where);
-    return pointwise(Op::FloorDiv, operands);
+    return pointwise(Op::FloorDiv, operands, where);
   }
-  const Value x = as_number(arguments[0]);
-  if (name == "isnan") return {x.shape, negation(equal(x.body, x.body))};
-  return {x.shape, make(Op::Abs, x.body), x.weak};
+  if (name == "complex") return from_parts(arguments, where);
+  Value x = as_number(arguments[0]);
+  if (name == "real" || name == "imag") return x.part(name == "real" ? Part::Real : Part::Imaginary);
+  if (name == "isnan") return {x.shape, negation(pointwise(Op::Equal, std::array{x, x}, where).body)};
+  if (name == "abs") return pointwise(Op::Abs, std::array{x}, where);
+  if (x.imaginary) x.imaginary = make(Op::Neg, x.imaginary);
+  return x;
 }
 
 }  // namespace ricci::frontend

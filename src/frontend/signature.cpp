@@ -158,7 +158,8 @@ class SignatureBuilder {
 runtime::Signature signature_of(const Definition& kernel) { return SignatureBuilder(kernel).build(); }
 
 void fail_unknown_type(const Span& name) {
-  fail_at(name, "unknown type {}; the types are f32, f64, i32, i64, u32, u64, bool, and names in <>",
+  fail_at(name,
+          "unknown type {}; the types are f32, f64, c64, c128, i32, i64, u32, u64, bool, and names in <>",
           name.quoted());
 }
 

@@ -114,9 +114,8 @@ void Elaborator::declare(const Statement& statement, const Context& context) {
   const Span& name = statement.targets.front().name;
   if (context.scope->find_local(name.text())) fail_at(name, "{} exists already", name.quoted());
   const Type type = type_of(statement.annotation.type.value(), context);
-  Value zeros = shape_of(statement.annotation, context);
-  zeros.body = graph_.number(0, type);
-  context.scope->bind(name.text(), fresh(Variable::Kind::Declared, zeros, Coverage(zeros.shape)));
+  const Value empty = zeros(shape_of(statement.annotation, context), graph_, type);
+  context.scope->bind(name.text(), fresh(Variable::Kind::Declared, empty, Coverage(empty.shape)));
   if (!statement.values.empty()) assign(statement, context);
 }
 
@@ -234,9 +233,9 @@ Variable& Elaborator::create(const Target& target, const Selection& selection, c
   if (shape.size() > max_rank) fail_at(target.span, "an array has at most {} axes", max_rank);
   Packings packings = selection.packings;
   packings.resize(shape.size());
-  const Value zeros{shape, graph_.number(0, value.type()), value.weak, packings};
+  const Value empty = zeros({shape, {}, value.weak, packings}, graph_, value.type());
   return std::get<Variable>(
-      scope.bind(target.name.text(), fresh(Variable::Kind::Temporary, zeros, Coverage(shape))));
+      scope.bind(target.name.text(), fresh(Variable::Kind::Temporary, empty, Coverage(shape))));
 }
 
 /// Gives a name a wholly new meaning.
@@ -257,6 +256,8 @@ void Elaborator::bind_result(const Span& name, const Datum& datum, const Context
 }
 
 Value Elaborator::materialise(const Value& value, const Span& name, const Context& context) {
+  if (value.imaginary)
+    return by_parts(value, [&](Part part) { return materialise(value.part(part), name, context); });
   if (context.at_point || !(deserves_tensor(value) || (origins_ && may_make_nan(value)))) return value;
   Exprs variables = block_variables(0, blocks_.size());
   std::erase_if(variables, [&](Expr variable) { return !depends_on(value.body, variable); });

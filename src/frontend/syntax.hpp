@@ -14,7 +14,7 @@ namespace ricci::frontend {
 
 struct Expression {
   enum class Kind : std::uint8_t {
-    Number,      ///< `number`, an i64 or f64
+    Number,      ///< `number`, an i64 or f64, or the imaginary part of a c128
     Name,        ///< `name`
     Negation,    ///< -operand
     Not,         ///< not operand

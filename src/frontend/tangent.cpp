@@ -26,17 +26,16 @@ std::vector<Datum> Elaborator::tangent(const std::vector<Datum>& arguments, cons
       value = as_real(value);
     }
     unify(pair, site);
-    moved.emplace_back(Value{shape, tangents.moved(pair[0].body, pair[1].body), false, packings});
+    moved.emplace_back(by_parts(pair[0], [&](Part part) {
+      return Value{shape, tangents.moved(pair[0].part(part).body, pair[1].part(part).body), false, packings};
+    }));
   }
 
   std::vector<Datum> results = apply(function, std::move(moved), site, context);
   for (Datum& result : results) {
     if (!is_value(result)) fail_at(site, "'{}' returns a function, which has no tangent", function.name);
     Value& value = std::get<Value>(result);
-    value = as_real(value);
-    value.body = tangents.of(value.body);
-    if (origins_ != nullptr)
-      for (const Tensor tensor : tensors_behind(value.body)) record_origin(tensor, site);
+    value = record_origins(as_real(value).mapped([&](Expr part) { return tangents.of(part); }), site);
   }
   return results;
 }

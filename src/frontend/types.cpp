@@ -49,26 +49,36 @@ bool fits(Expr literal, Type type) {
 
 /// An implicit conversion, which must not change a literal beyond rounding.
 Value adapted(const Value& value, Type type, const Span& where) {
-  if (value.weak && value.body->op == Op::Literal && !fits(value.body, type))
-    fail_at(where, "{} does not fit in {}", to_string(value.body->value, value.type()), name_of(type));
+  for (const Expr number : {value.body, value.imaginary})
+    if (value.weak && number && number->op == Op::Literal && !fits(number, part_type(type)))
+      fail_at(where, "{} does not fit in {}", to_string(number->value, number->type), name_of(type));
   return converted(value, type);
 }
 
 }  // namespace
 
 Value converted(const Value& value, Type type) {
+  if (is_complex(type)) {
+    const Value real = converted(value.part(Part::Real), part_type(type));
+    return {.shape = value.shape,
+            .body = real.body,
+            .imaginary = value.imaginary ? converted(value.part(Part::Imaginary), part_type(type)).body
+                                         : real.part(Part::Imaginary).body};
+  }
   const bool retypes = value.weak && value.type() != type;
   return {value.shape, retypes ? Retyping(type)(value.body) : cast(value.body, type)};
 }
 
 void unify(std::span<Value> values, const Span& where) {
   Type type = Type::Bool;
-  bool weak_real = false, weak_integer = false, varying_integer = false;
+  bool weak_real = false, weak_integer = false, varying_integer = false, has_complex = false;
   for (const Value& value : values) {
+    const Type own = value.body->type;
+    has_complex |= is_complex(value.type());
     if (value.weak) {
-      (is_float(value.type()) ? weak_real : weak_integer) = true;
-      varying_integer |= !is_float(value.type()) && value.body->op != Op::Literal;
-    } else if (const auto wider = promoted(type, value.type())) {
+      (is_float(own) ? weak_real : weak_integer) = true;
+      varying_integer |= !is_float(own) && value.body->op != Op::Literal;
+    } else if (const auto wider = promoted(type, own)) {
       type = *wider;
     } else {
       fail_at(where, "no type holds both {} and {}; cast one of them", name_of(type), name_of(value.type()));
@@ -78,6 +88,7 @@ void unify(std::span<Value> values, const Span& where) {
   if (weak_real && !is_float(type)) type = Type::F64;
   if (weak_integer && type == Type::Bool) type = Type::I64;
   if (varying_integer && (type == Type::I32 || type == Type::U32)) type = Type::I64;
+  if (has_complex) type = complex_type(type);
   for (Value& value : values) {
     value = adapted(value, type, where);
     value.weak = weak;
@@ -85,7 +96,10 @@ void unify(std::span<Value> values, const Span& where) {
 }
 
 Value widened(const Value& value, Type type, const Span& receiver, const Span& where) {
-  const bool widens = value.weak ? is_float(type) || (is_integer(type) && is_integer(value.type()))
+  if (value.imaginary && !is_complex(type))
+    fail_at(where, "{} holds {}, but this value is complex; take real(...) or abs(...) of it",
+            receiver.quoted(), name_of(type));
+  const bool widens = value.weak ? is_float(part_type(type)) || (is_integer(type) && is_integer(value.type()))
                                  : promoted(value.type(), type) == type;
   if (!widens)
     fail_at(where, "{0} holds {1}, but this value is {2}; narrowing needs a cast: {1}(...)",
@@ -98,7 +112,7 @@ Value as_number(const Value& value) {
 }
 
 Value as_real(const Value& value) {
-  if (is_float(value.type())) return value;
+  if (is_float(value.body->type)) return value;
   const Value number = as_number(value);
   return {value.shape, converted(number, Type::F64).body, number.weak};
 }

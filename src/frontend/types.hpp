@@ -8,7 +8,8 @@
 
 namespace ricci::frontend {
 
-/// An explicit cast. A weak value is worked out again in the new type, so that an f32 kernel holds no f64.
+/// An explicit cast. A weak value is worked out again in the new type, so that an f32 kernel holds no f64. A
+/// complex value needs a complex type.
 Value converted(const Value& value, Type type);
 
 /// Converts the values to the type of their sum. It is weak only if all their numbers are.

@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "frontend/elaborator.hpp"
+#include "frontend/operators.hpp"
 #include "frontend/types.hpp"
 #include "graph/rewrite.hpp"
 
@@ -27,6 +28,7 @@ void Elaborator::update(const Target& target, Variable& variable, const Selectio
     std::array pair{array, value};
     unify(pair, target.span);
     array.body = pair[0].body;
+    array.imaginary = pair[0].imaginary;
     array.weak = pair[0].weak;
   }
   value = widened(value, array.type(), target.name, target.span);
@@ -34,8 +36,10 @@ void Elaborator::update(const Target& target, Variable& variable, const Selectio
     fail_at(target.span, "{} holds bool, which only 'min=' and 'max=' accumulate", target.name.quoted());
   if (combine == Op::Sub) {
     combine = Op::Add;
-    value.body = make(Op::Neg, value.body);
+    value = value.mapped([](Expr part) { return make(Op::Neg, part); });
   }
+  if (value.imaginary && (combine == Op::Min || combine == Op::Max))
+    fail_at(target.span, "{} holds complex numbers, which have no order", target.name.quoted());
   if (combine) require_explicit_sums(target, variable, selection, *context.scope);
 
   // The write spans the blocks entered since the array was made, the statement's indices, and the axes left
@@ -53,7 +57,7 @@ void Elaborator::update(const Target& target, Variable& variable, const Selectio
   if (!value.shape.empty() && value.shape != extents_of(leftover))
     fail_at(target.span, "the left side has shape {}, but the right side has shape {}",
             names_.shape(extents_of(leftover)), names_.shape(value.shape));
-  const Expr entry = value.shape.empty() ? value.body : slice(value, leftover).body;
+  const Value entry = value.shape.empty() ? value : slice(value, leftover);
 
   // A branch sees to what counts as written after it.
   const Region within_arm = region;
@@ -66,15 +70,20 @@ void Elaborator::update(const Target& target, Variable& variable, const Selectio
   // A selection visits only the entries that exist, so it would miss a point that fails its check.
   const auto inverse = depends_on_any(checks, region.variables) ? std::nullopt : invert(region, array.shape);
   if (inverse && (is_true(inverse->written) || context.at_point || !is_updated_in_place(variable))) {
-    Expr fresh = inverse->pull_back(entry, region);
-    if (combine) fresh = make(*combine, array.body, fresh);
-    array.body = select(both(checks, inverse->written), fresh, array.body);
-    array = materialise(array, target.name, context);
+    Value fresh = entry.mapped([&](Expr part) { return inverse->pull_back(part, region); });
+    fresh.weak = array.weak;
+    if (combine) fresh = arithmetic(*combine, array, fresh, false, target.span);
+    const Value updated = by_parts(array, [&](Part part) {
+      return array.part(part).mapped(
+          [&](Expr old) { return select(both(checks, inverse->written), fresh.part(part).body, old); });
+    });
+    array = materialise(updated, target.name, context);
   } else {
     const bool is_unique = points.is_unique || (!combine && has_distinct_points(region, selection.points));
-    array.body =
-        scatter({target, combine, region, checks, entry, is_unique, points.is_atomic}, variable, context)
-            .body;
+    const Update write{target, combine, region, checks, entry, is_unique, points.is_atomic};
+    const Value updated = by_parts(array, [&](Part part) { return scatter(write, variable, part, context); });
+    array.body = updated.body;
+    array.imaginary = updated.imaginary;
   }
   if (!combine && !points.is_conditional) variable.written.add(within_arm);
 }
@@ -111,8 +120,13 @@ bool Elaborator::is_updated_in_place(const Variable& variable) const {
                                 : tensor->kind == graph::TensorNode::Kind::Scatter;
 }
 
-Value Elaborator::scatter(const Update& update, const Variable& variable, const Context& context) {
-  const auto& [target, combine, region, checks, value, is_unique, is_atomic] = update;
+Value Elaborator::scatter(const Update& update, const Variable& variable, Part part, const Context& context) {
+  const auto& [target, combine, region, checks, entry, is_unique, is_atomic] = update;
+  if (combine == Op::Mul && entry.imaginary && !entry.imaginary->absorbing)
+    fail_at(
+        target.span,
+        "this '*=' writes only some entries, and so takes only real factors; write x[...] = x[...] * ...");
+  const Expr value = entry.part(combine == Op::Mul ? Part::Real : part).body;
   if (context.at_point)
     fail_at(target.span,
             "this write needs a scatter, which a function cannot make when it is called under an "
@@ -129,7 +143,7 @@ Value Elaborator::scatter(const Update& update, const Variable& variable, const 
     fail_at(target.span, "a scatter runs over at most {} indices and axes, those of its blocks included",
             max_rank);
   graph::TensorNode scatter{.domain = extents_of(variables),
-                            .base = store(variable.value, outer, target.name.text()),
+                            .base = store(variable.value.part(part), outer, target.name.text()),
                             .combine = combine,
                             .collides = combine && !is_unique && !is_injective(region),
                             .name = std::string(target.name.text())};

@@ -7,6 +7,34 @@
 
 namespace ricci::frontend {
 
+std::vector<Part> Value::parts() const {
+  return imaginary ? std::vector{Part::Real, Part::Imaginary} : std::vector{Part::Whole};
+}
+
+Value Value::part(Part which) const {
+  return {shape,
+          which != Part::Imaginary ? body
+          : imaginary              ? imaginary
+                                   : graph().absorbing_zero(body->type),
+          weak, packings};
+}
+
+Value Value::mapped(const std::function<Expr(Expr)>& formula) const {
+  return {shape, formula(body), weak, packings, imaginary ? formula(imaginary) : Expr{}};
+}
+
+Value by_parts(const Value& model, const std::function<Value(Part)>& make) {
+  Value result = make(model.imaginary ? Part::Real : Part::Whole);
+  if (model.imaginary) result.imaginary = make(Part::Imaginary).body;
+  return result;
+}
+
+Value zeros(Value shape, Graph& graph, Type type) {
+  shape.body = graph.number(0, part_type(type));
+  shape.imaginary = is_complex(type) ? shape.body : Expr{};
+  return shape;
+}
+
 Value slice(const Value& array, const Exprs& subscripts, Expr guard) {
   Graph& graph = array.graph();
   Value result{.weak = array.weak};
@@ -18,7 +46,9 @@ Value slice(const Value& array, const Exprs& subscripts, Expr guard) {
     result.shape.push_back(array.shape[axis]);
     if (!array.packings.empty()) result.packings.push_back(array.packings[axis]);
   }
-  result.body = substitute(array.body, graph.axes(array.shape), std::move(replacements), guard);
+  graph::Substitution at_entry(graph.axes(array.shape), std::move(replacements), guard);
+  result.body = at_entry(array.body);
+  if (array.imaginary) result.imaginary = at_entry(array.imaginary);
   return result;
 }
 
@@ -27,10 +57,12 @@ Value stack(const std::vector<Value>& parts, const Exprs& shape) {
   Value result{.shape = joined({graph.integer(std::ssize(parts))}, shape), .weak = parts.front().weak};
   const Exprs axes = graph.axes(result.shape);
   graph::Substitution shift(graph.axes(shape), {axes.begin() + 1, axes.end()});
-  Exprs arms;
-  for (const Value& part : parts) arms.push_back(shift(part.body));
-  result.body = choose(axes.front(), arms);
-  return result;
+  return by_parts(parts.front(), [&](Part which) {
+    Exprs arms;
+    for (const Value& part : parts) arms.push_back(shift(part.part(which).body));
+    result.body = choose(axes.front(), arms);
+    return result;
+  });
 }
 
 Value contents(Tensor tensor, const Exprs& block_variables) {

@@ -14,11 +14,11 @@ namespace ricci::graph {
 namespace {
 
 auto identity(const Node& n) {
-  return std::tie(n.op, n.type, n.combine, n.absorbing, n.value, n.operands, n.tensor, n.extent);
+  return std::tie(n.op, n.type, n.combine, n.absorbing, n.reach, n.value, n.operands, n.tensor, n.extent);
 }
 
 auto identity(const TensorNode& t) {
-  return std::tie(t.kind, t.type, t.shape, t.domain, t.body, t.parameter, t.base, t.targets, t.guard,
+  return std::tie(t.kind, t.type, t.shape, t.domain, t.body, t.parameter, t.part, t.base, t.targets, t.guard,
                   t.combine, t.collides, t.atomic, t.covers);
 }
 

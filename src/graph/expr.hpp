@@ -52,6 +52,9 @@ struct Interval {
 /// How often a value can change, from never to every call.
 enum class Variability : std::uint8_t { Literal, Const, Sizes, Fixed, Call };
 
+/// Whether a block holds all of an axis. That usually follows from the extent's value.
+enum class Reach : std::uint8_t { Usual, Local, Batch };
+
 /// A scalar expression. Subscripts, sizes and variables are i64.
 ///
 ///   Literal  `value`. With `absorbing` it is a zero of a `const` table, which swallows even a NaN factor.
@@ -73,6 +76,7 @@ struct Node {
   Type type = Type::I64;
   Op combine = Op::Add;
   bool absorbing = false;
+  Reach reach = Reach::Usual;  ///< of the axes whose extent this Literal is
   Scalar value;
   Exprs operands;
   Tensor tensor;
@@ -98,7 +102,7 @@ struct Node {
 /// An array. Its extents depend on sizes alone; a negative one means that it is empty.
 struct TensorNode {
   enum class Kind : std::uint8_t {
-    Input,    ///< what parameter number `parameter` holds when the call starts
+    Input,    ///< what that `part` of parameter number `parameter` holds when the call starts
     Map,      ///< `body` at each point
     Scatter,  ///< `base`, with `body` sent to `targets` from each point of the domain where `guard` holds
     Sort,     ///< the distinct i64 keys of `base`, in order
@@ -109,6 +113,7 @@ struct TensorNode {
   Exprs domain;  ///< the extents of the Axis variables: for all but a Scatter, the shape
   Expr body;
   int parameter = -1;
+  Part part = Part::Whole;
 
   Tensor base;
   Exprs targets;  ///< in range wherever `guard` holds
@@ -165,7 +170,7 @@ class Graph {
   /// A fresh variable with the range of another.
   Expr index_like(Expr other) { return other->extent ? index(other->extent) : index_within(other->range); }
 
-  /// Takes `type`, `shape`, `parameter`, `name`, `variability`, `unique` and `structure` from the
+  /// Takes `type`, `shape`, `parameter`, `part`, `name`, `variability`, `unique` and `structure` from the
   /// description.
   Tensor input(TensorNode description);
   /// The body's only free variables are axes(shape). Equal maps are one tensor, under the first name.

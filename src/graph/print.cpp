@@ -67,6 +67,14 @@ class Printer {
   std::vector<std::string> shared_;
 };
 
+std::string parameter_text(int number, Part part) {
+  return fmt::format("{}parameter {}",
+                     part == Part::Whole  ? ""
+                     : part == Part::Real ? "real of "
+                                          : "imag of ",
+                     number);
+}
+
 std::string definition(Tensor tensor) {
   Exprs roots = expressions_of(tensor);
   for (const Exprs& extents : {tensor->shape, tensor->domain})
@@ -75,7 +83,7 @@ std::string definition(Tensor tensor) {
   const std::string head =
       fmt::format("{}: {}[{}] = ", label(tensor), name_of(tensor->type), printer.list(tensor->shape));
   switch (tensor->kind) {
-    case TensorNode::Kind::Input: return fmt::format("{}parameter {}", head, tensor->parameter);
+    case TensorNode::Kind::Input: return head + parameter_text(tensor->parameter, tensor->part);
     case TensorNode::Kind::Map: return head + printer.text(tensor->body) + printer.shared();
     case TensorNode::Kind::Sort: return fmt::format("{}sort({})", head, label(tensor->base));
     default:
@@ -89,7 +97,8 @@ std::string definition(Tensor tensor) {
 }  // namespace
 
 std::string label(Tensor tensor) {
-  if (tensor->kind == TensorNode::Kind::Input) return tensor->name;
+  if (tensor->kind == TensorNode::Kind::Input)
+    return tensor->name + (tensor->part == Part::Whole ? "" : tensor->part == Part::Real ? "_real" : "_imag");
   return fmt::format("{}_{}", tensor->name.empty() ? "t" : tensor->name, tensor->id);
 }
 
@@ -102,7 +111,7 @@ std::string to_string(const Program& program) {
   std::string text;
   for (const Tensor tensor : topological_order(program.roots())) text += definition(tensor) + "\n";
   for (const Program::Output& output : program.outputs)
-    text += fmt::format("parameter {} <- {}\n", output.parameter, label(output.value));
+    text += fmt::format("{} <- {}\n", parameter_text(output.parameter, output.part), label(output.value));
   return text;
 }
 

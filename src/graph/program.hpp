@@ -12,7 +12,8 @@ namespace ricci::graph {
 struct Program {
   struct Output {
     int parameter = 0;  ///< dumps are numbered after the parameters
-    Tensor value;       ///< of the parameter's type and shape
+    Tensor value;       ///< of the parameter's shape
+    Part part = Part::Whole;
   };
   std::shared_ptr<Graph> graph;
   std::vector<Output> outputs;

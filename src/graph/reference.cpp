@@ -97,7 +97,7 @@ std::vector<runtime::Formula> formulas_of(const Exprs& extents) {
 Tape::Array array_of(Tensor tensor, const Numbers& arrays) {
   using Kind = Tape::Array::Kind;
   if (tensor->kind == TensorNode::Kind::Input)
-    return {Kind::Input, tensor->type, formulas_of(tensor->shape), tensor->parameter};
+    return {Kind::Input, tensor->type, formulas_of(tensor->shape), tensor->parameter, tensor->part};
   Tape::Array array{tensor->kind == TensorNode::Kind::Sort ? Kind::Sort : Kind::Points, tensor->type,
                     formulas_of(tensor->shape), tensor->base ? arrays.at(tensor->base) : -1};
   if (array.kind == Kind::Sort) return array;

@@ -13,6 +13,7 @@ namespace {
 namespace fs = std::filesystem;
 
 std::string vtk_type(Type type) {
+  if (is_complex(type)) fail("VTK has no complex numbers, such as those of {}", name_of(type));
   const char* const kind = is_float(type)                            ? "Float"
                            : type == Type::Bool || is_unsigned(type) ? "UInt"
                                                                      : "Int";

@@ -54,6 +54,8 @@ Node description(Type type, const Shape& shape, std::string statements, const st
 
 Lazy make(Node node) {
   if (node.view.index_base() != 0) fail("the indices of lazy arrays count from 0");
+  if (is_complex(node.type))
+    fail("lazy arrays cannot hold {}: give complex arrays to a kernel or an einsum", name_of(node.type));
   node.is_never_negative |= is_unsigned(node.type);
   node.follows_step =
       node.step || !node.unread.empty() ||

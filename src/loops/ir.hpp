@@ -34,6 +34,8 @@ struct Buffer {
   bool written = false;
   /// The target's compiler may know that no other pointer reaches it, and so keep its entries in registers.
   bool restricted = true;
+  /// The two parts of each complex number. On a GPU a pair is aligned to its size.
+  bool holds_pairs = false;
 };
 
 struct Instruction {

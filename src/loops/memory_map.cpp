@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <numeric>
+#include <utility>
 
 #include "graph/build.hpp"
 #include "graph/rewrite.hpp"
@@ -92,12 +93,15 @@ bool MemoryMap::is_by_value(passes::Storage storage) const {
 Address MemoryMap::global(passes::Storage storage, Tensor tensor, std::span<const Expr> subscripts) {
   const auto& parameters = environment_.signature.parameters;
   const bool is_argument = storage.kind == Kind::Parameter && storage.index < std::ssize(parameters);
+  const auto part = static_cast<Part>(std::exchange(storage.detail, 0));
   const Tensor array = array_for(tensor, {.name = is_argument ? parameters[storage.index].name : tensor->name,
                                           .type = tensor->type,
-                                          .operand = builder_.operand(storage)});
+                                          .operand = builder_.operand(storage),
+                                          .holds_pairs = part != Part::Whole});
   const bool is_packed = !is_argument || environment_.specialisation.forms[storage.index].strides.empty();
-  return {array, is_packed ? flatten(*tensor->graph, subscripts, tensor->shape)
-                           : offset(storage.index, tensor->shape, subscripts)};
+  return {array, place_of_part(is_packed ? flatten(*tensor->graph, subscripts, tensor->shape)
+                                         : offset(storage.index, tensor->shape, subscripts),
+                               part)};
 }
 
 Address MemoryMap::local(Tensor tensor, const schedule::LocalArray& array, std::span<const Expr> subscripts,

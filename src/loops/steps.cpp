@@ -291,7 +291,7 @@ Expr StepWriter::resolve(Expr read, const Task& task, const Point& point) {
 
 Expr StepWriter::resolve_global(Expr read, passes::Storage storage, const Point& point) {
   if (memory_.is_by_value(storage)) {
-    builder_.bind(read, {runtime::Operand::Kind::Value, storage.index});
+    builder_.bind(read, {runtime::Operand::Kind::Value, storage.index, storage.detail});
     return read;
   }
   const Address& address =

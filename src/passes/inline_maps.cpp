@@ -5,6 +5,7 @@
 #include "graph/build.hpp"
 #include "graph/rewrite.hpp"
 #include "passes/passes.hpp"
+#include "passes/transforms.hpp"
 
 namespace ricci::passes {
 namespace {
@@ -17,7 +18,8 @@ constexpr std::size_t most_inlined_operands = 48;
 /// How a tensor is read.
 struct Uses {
   std::set<Tensor> readers;
-  std::set<Exprs> shifted;  ///< the distinct subscripts that are more than variables and constants
+  std::set<Exprs> shifted;            ///< the distinct subscripts that are more than variables and constants
+  std::set<std::size_t> varied_axes;  ///< where some subscript is no constant
   bool plain = false;
   bool sliced = false;  ///< some subscript is a constant
   bool stored = false;  ///< it has to be in memory anyway
@@ -36,6 +38,8 @@ std::unordered_map<Tensor, Uses> find_uses(const graph::Program& program) {
         return subscript->is_variable() || is_constant(subscript);
       };
       use.readers.insert(tensor);
+      for (std::size_t axis = 0; axis < subscripts.size(); ++axis)
+        if (!is_constant(subscripts[axis])) use.varied_axes.insert(axis);
       use.sliced |= std::ranges::any_of(subscripts, is_constant);
       if (std::ranges::all_of(subscripts, is_plain) && !tensor->collides)
         use.plain = true;
@@ -71,19 +75,33 @@ bool is_padded_view(Tensor map) {
          std::ranges::all_of(parts[1]->operands, [](Expr part) { return !part->reads || folds(part); });
 }
 
+bool calls_functions(Tensor map) {
+  bool calls = false;
+  graph::walk({map->body}, [&](Expr expr) { calls |= is_math_function(expr->op); });
+  return calls;
+}
+
 bool is_worth_keeping(Tensor map, const Uses& uses, std::optional<Purpose> purpose, const Target& target) {
   const std::vector<Tensor> operands = operands_of(map);
   if (!map->listed.empty() || map->body->depth > deepest_inlined_body ||
       operands.size() > most_inlined_operands)
     return true;
   if (is_padded_view(map)) return false;
+  // If a cut follows, only the part of a transform that is wanted should cross it.
+  const auto points = [](Tensor tensor) { return local_points(tensor->graph->axes(tensor->shape)); };
+  if (std::ranges::any_of(
+          operands, [&](Tensor operand) { return is_transform(operand) && points(operand) > points(map); }))
+    return true;
   if (is_view(map)) {
     // A GPU loads an element once, with adjacent lanes at adjacent addresses, whatever layout its sums want.
     const Tensor source = map->body->tensor;
     return purpose == Purpose::LocalOperand && target.is_gpu() && source && !is_computed(source) &&
            !is_table(source);
   }
-  if (purpose || uses.stored) return true;
+  if (purpose || uses.stored || (is_table(map) && calls_functions(map))) return true;
+  if (const auto axis = transform_axis(map); axis && uses.varied_axes.contains(*axis)) return true;
+  // A transform reads each entry once, whatever its subscripts.
+  if (!map->body->reduces && std::ranges::all_of(uses.readers, is_transform)) return false;
   if (map->body->reduces && batch_part(map, map->domain).size() < 2) return true;
   if (uses.shifted.size() + (uses.plain ? 1 : 0) > 1) return true;
   // Where the reader may be in a later kernel, one array should cross the cut, and not all of its operands.

@@ -62,7 +62,7 @@ bool lies_in_memory(Expr factor, const runtime::Specialisation& specialisation) 
   };
   return std::ranges::all_of(subscripts, is_plain) &&
          (array->kind != TensorNode::Kind::Input || is_table(array) ||
-          is_packed(array->parameter, specialisation));
+          is_packed(array->parameter, array->part, specialisation));
 }
 
 /// One of the three arrays of a call.

@@ -37,6 +37,10 @@ Tensor merge_pass(Tensor keys) {
       {.domain = {count}, .body = key, .base = keys, .targets = {place - middle + rank}, .name = "merge"});
 }
 
+Storage storage_of(int parameter, Part part) {
+  return {Storage::Kind::Parameter, parameter, static_cast<int>(part)};
+}
+
 Kernel alone(Tensor tensor, Storage destination) {
   Kernel kernel;
   kernel.tensors = {tensor};
@@ -58,11 +62,11 @@ class Planner {
           if (operand->kind != TensorNode::Kind::Input || is_table(operand) || places_.contains(operand))
             continue;
           const int twin = specialisation.forms[operand->parameter].same_as;
-          settle(operand, {Storage::Kind::Parameter, twin >= 0 ? twin : operand->parameter});
+          settle(operand, storage_of(twin >= 0 ? twin : operand->parameter, operand->part));
         }
     for (const Tensor root : program.roots()) last_use_[root] = forever;
-    for (const auto& [parameter, value] : program.outputs) {
-      const Storage own{Storage::Kind::Parameter, parameter};
+    for (const auto& [parameter, value, part] : program.outputs) {
+      const Storage own = storage_of(parameter, part);
       // Updates in place need their base to be there already.
       for (Tensor tensor = value; tensor; tensor = tensor->covers ? Tensor{} : tensor->base) {
         if (tensor != value && (last_use_[tensor] == forever || wishes_.contains(tensor))) break;
@@ -74,8 +78,8 @@ class Planner {
       ++now_;
     }
     now_ = static_cast<int>(groups.size()) - 1;
-    for (const auto& [parameter, value] : program.outputs) {
-      const Storage own{Storage::Kind::Parameter, parameter};
+    for (const auto& [parameter, value, part] : program.outputs) {
+      const Storage own = storage_of(parameter, part);
       if (places_.contains(value) && std::ranges::count(places_.at(value), own) == 0) copy(value, own);
     }
   }
@@ -87,11 +91,11 @@ class Planner {
 
   void settle(Tensor tensor, Storage storage) {
     places_[tensor].push_back(storage);
-    residents_[{storage.kind, storage.index}].push_back(tensor);
+    residents_[{storage.kind, storage.index, storage.detail}].push_back(tensor);
   }
 
   std::vector<Tensor> living_in(Storage storage) {
-    std::vector<Tensor>& residents = residents_[{storage.kind, storage.index}];
+    std::vector<Tensor>& residents = residents_[{storage.kind, storage.index, storage.detail}];
     std::erase_if(residents, [&](Tensor tensor) { return last_use_[tensor] < now_; });
     return residents;
   }
@@ -176,7 +180,7 @@ class Planner {
   // For a tensor that is written whole, and to one place only.
   Storage place_once(Tensor tensor, const Group& group) {
     for (const Storage wish : wishes_[tensor])
-      if ((!group.product || is_packed(wish.index, specialisation_)) &&
+      if ((!group.product || is_packed(wish.index, Part(wish.detail), specialisation_)) &&
           can_overwrite(wish, tensor, group) == Overwrite::Directly)
         return wish;
     return temporary(tensor, false);
@@ -233,7 +237,7 @@ class Planner {
   std::map<Tensor, int> last_use_;
   std::map<Tensor, std::vector<Storage>> places_;
   std::map<Tensor, std::vector<Storage>> wishes_;
-  std::map<std::pair<Storage::Kind, int>, std::vector<Tensor>> residents_;
+  std::map<std::tuple<Storage::Kind, int, int>, std::vector<Tensor>> residents_;
   std::set<int> permanent_;  ///< temporaries that keep their contents between calls
 };
 
@@ -257,9 +261,10 @@ runtime::LibraryCall LibraryCall::for_plan(std::vector<Tensor>& tables) const {
 
 void separate_outputs(graph::Program& program) {
   std::erase_if(program.outputs, [](const graph::Program::Output& output) {
-    return output.value->kind == TensorNode::Kind::Input && output.value->parameter == output.parameter;
+    return output.value->kind == TensorNode::Kind::Input && output.value->parameter == output.parameter &&
+           output.value->part == output.part;
   });
-  for (auto& [parameter, value] : program.outputs)
+  for (auto& [parameter, value, part] : program.outputs)
     if (value->kind == TensorNode::Kind::Input ||
         (value->kind == TensorNode::Kind::Map && is_reduction(value)))
       value = copy_of(value);

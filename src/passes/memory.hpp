@@ -9,7 +9,7 @@
 
 namespace ricci::passes {
 
-/// A parameter or a temporary.
+/// A temporary, or the Part `detail` of a parameter.
 using Storage = runtime::Operand;
 
 /// The size that stands for Operand::Kind::RunLength in a pass of a merge sort.

@@ -23,8 +23,9 @@ using MatrixProduct = runtime::MatrixProduct<Expr, Tensor>;
 using LibraryCalls = std::map<Tensor, MatrixProduct>;
 
 /// Whether a parameter lies in memory as a temporary would. Dumps, which follow the parameters, all do.
-inline bool is_packed(int parameter, const runtime::Specialisation& specialisation) {
-  return parameter >= std::ssize(specialisation.forms) || specialisation.forms[parameter].strides.empty();
+inline bool is_packed(int parameter, Part part, const runtime::Specialisation& specialisation) {
+  return part == Part::Whole &&
+         (parameter >= std::ssize(specialisation.forms) || specialisation.forms[parameter].strides.empty());
 }
 
 /// Makes the order of colliding updates independent of the hardware. On a GPU each entry gathers its own
@@ -43,6 +44,10 @@ Purposes split_reductions(graph::Program& program, const Target& target);
 
 /// Replaces reads of maps by their bodies, wherever that repeats little work.
 void inline_maps(graph::Program& program, const Purposes& purposes, const Target& target);
+
+/// Makes elements of a size that suits the transforms among the tensors. One line too many would overflow a
+/// block's memory, and a long line that fits need not leave it.
+void resize_elements(graph::Program& program);
 
 /// GPU: gives a tensor of its own to the work on gathered numbers that is the same at all points of a row,
 /// such as a straight cell's geometry. Otherwise each lane would gather and work them out again.

@@ -88,6 +88,7 @@ nb::object all_reduce(const Communicator& communicator, nb::object values, std::
     return lazy(ricci::all_reduce(communicator, nb::cast<Lazy>(values.attr("node")), reduction));
   if (Library::of(values).protocol == Library::Protocol::Scalar) {
     const nb::object number = nb::module_::import_("ricci._libraries").attr("plain_number")(values, "values");
+    if (PyComplex_Check(number.ptr())) refuse("an all-reduce takes a complex number only in an array");
     return nb::isinstance<nb::int_>(number) ? reduced<std::int64_t>(communicator, number, reduction)
                                             : reduced<double>(communicator, number, reduction);
   }

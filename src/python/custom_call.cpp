@@ -81,6 +81,8 @@ Type type_of(xla::Entry entry) {
     case xla::Entry::U64: return Type::U64;
     case xla::Entry::F32: return Type::F32;
     case xla::Entry::F64: return Type::F64;
+    case xla::Entry::C64: return Type::C64;
+    case xla::Entry::C128: return Type::C128;
   }
   fail("XLA's type {} is none of Ricci's", static_cast<int>(entry));
 }

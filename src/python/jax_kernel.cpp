@@ -113,13 +113,13 @@ View form_of(const Parameter& parameter, const runtime::Given& given) {
   return {nullptr, type_of_parameter(parameter, given), *shape};
 }
 
-std::uint64_t word_of(const Program& program, const Slot& slot, const runtime::Given& given) {
-  std::uint64_t word = 0;
+runtime::Encoded entry_of(const Program& program, const Slot& slot, const runtime::Given& given) {
+  runtime::Encoded entry;
   runtime::in_kernel(program.kernel.binding().signature(), [&] {
-    word =
+    entry =
         runtime::encode_number(slot.value, type_of_parameter(program.parameter_of(slot), given), slot.name);
   });
-  return word;
+  return entry;
 }
 
 /// Where the program will run is not yet known, but no device changes these, nor the faults of the source.
@@ -142,7 +142,7 @@ nb::object trace(Program program, nb::list operands, bool has_words) {
   std::size_t offset = 0;
   for (Slot& slot : program.slots) {
     if (slot.parameter < 0 || program.has_role(slot, Role::InOut)) continue;
-    if (slot.kind == Kind::Value) word_of(program, slot, request.given);
+    if (slot.kind == Kind::Value) entry_of(program, slot, request.given);
     if (slot.kind == Kind::Number) {
       slot.form = form_of(program.parameter_of(slot), request.given);
       operands[slot.first] = jax_full(View(nullptr, slot.form->type(), {}), operands[slot.first], slot.name);
@@ -150,7 +150,7 @@ nb::object trace(Program program, nb::list operands, bool has_words) {
       slot.kind = Kind::Number;
       slot.form = form_of(program.parameter_of(slot), request.given);
       slot.first = operands.size() - 1;
-      slot.offset = std::exchange(offset, offset + sizeof(std::uint64_t));
+      slot.offset = std::exchange(offset, offset + sizeof(runtime::Encoded));
     }
   }
 
@@ -163,9 +163,9 @@ nb::object trace(Program program, nb::list operands, bool has_words) {
     const View form = form_of(parameter, request.given);
     if (const auto start = std::ranges::find(program.slots, index, &Slot::parameter);
         start != program.slots.end()) {
-      std::uint64_t word = word_of(program, *start, request.given);
+      runtime::Encoded entry = entry_of(program, *start, request.given);
       const nb::object number = start->kind == Kind::Value
-                                    ? nb::object(numpy_copy(View(&word, form.type(), {})))
+                                    ? nb::object(numpy_copy(View(&entry, form.type(), {})))
                                     : operands[start->first];
       aliases[nb::int_(operands.size())] = results.size();
       operands.append(jax_full(form, number, parameter.name));
@@ -234,7 +234,7 @@ void append_value(std::string& key, const Argument::Value& value) {
   key += static_cast<char>(value.index());
   std::visit(
       [&]<class T>(const T& plain) {
-        if constexpr (std::is_scalar_v<T>) append_bytes(key, plain);
+        if constexpr (!std::is_same_v<T, View>) append_bytes(key, plain);
       },
       value);
 }
@@ -242,10 +242,10 @@ void append_value(std::string& key, const Argument::Value& value) {
 /// The numbers that may vary, each in its parameter's type. JAX would round entries of 64 bits.
 nb::any words_of(const Program& program, const nb::list& operands) {
   const runtime::Request request = request_of(program, operands);
-  std::vector<std::uint64_t> words;
+  std::vector<runtime::Encoded> words;
   for (const Slot& slot : program.slots)
-    if (program.may_vary(slot)) words.push_back(word_of(program, slot, request.given));
-  return numpy_copy(View(words.data(), Type::U32, {2 * std::ssize(words)}));
+    if (program.may_vary(slot)) words.push_back(entry_of(program, slot, request.given));
+  return numpy_copy(View(words.data(), Type::U32, {4 * std::ssize(words)}));
 }
 
 /// The first numbers that a kernel is given become part of a program. Any others are an operand of a second.

@@ -39,6 +39,9 @@ bool has_type_fault(const runtime::Binding& binding, Arguments arguments, bool n
 
 Argument number_of(std::string_view name, nb::handle number) {
   if (PyFloat_Check(number.ptr())) return {name, PyFloat_AsDouble(number.ptr())};
+  if (PyComplex_Check(number.ptr()))
+    return {name,
+            Argument::Complex{PyComplex_RealAsDouble(number.ptr()), PyComplex_ImagAsDouble(number.ptr())}};
   if (!PyLong_Check(number.ptr()))
     return number_of(name, nb::module_::import_("ricci._libraries").attr("plain_number")(number, name));
   if (PyBool_Check(number.ptr())) return {name, number.is(Py_True)};

@@ -41,6 +41,7 @@ std::optional<Type> type_of_buffer(const Py_buffer& buffer) {
   std::string_view format = buffer.format;
   if (format.starts_with('@') || format.starts_with('=') || format.starts_with(native_order))
     format.remove_prefix(1);
+  if (format == "Zf" || format == "Zd") return format == "Zf" ? Type::C64 : Type::C128;
   if (format.size() != 1) return std::nullopt;
   constexpr std::pair<std::string_view, Code> codes[] = {
       {"df", Code::Float}, {"ilqn", Code::Int}, {"ILQN", Code::UInt}, {"?", Code::Bool}};
@@ -120,6 +121,8 @@ Loan::Loan(nb::handle array, std::string_view name)
     if (library_.is_grad_enabled) require_plain_tensor(array, library_, name);
     if (!library_.describer) capsule_ = library_.lend(array);
     view_ = capsule_ ? view_of_capsule(capsule_, array, name) : view_by(library_.describer, array, name);
+    if (library_.is_grad_enabled && is_complex(view_.type()) && nb::cast<bool>(array.attr("is_conj")()))
+      fail("'{}' is conjugated lazily, so its memory has the wrong sign: use resolve_conj()", name);
     if (!library_.is_mutable()) view_ = view_.read_only();
   } else {
     refuse("'{}' must be an array, not {}", name, nb::inst_name(array).c_str());

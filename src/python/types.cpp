@@ -13,12 +13,15 @@ struct Spelling {
   nb::dlpack::dtype dlpack;
 };
 
+constexpr auto complex_code = static_cast<std::uint8_t>(nb::dlpack::dtype_code::Complex);
 constexpr Spelling spellings[] = {{Type::F64, "float64", nb::dtype<double>()},
                                   {Type::F32, "float32", nb::dtype<float>()},
                                   {Type::I32, "int32", nb::dtype<std::int32_t>()},
                                   {Type::I64, "int64", nb::dtype<std::int64_t>()},
                                   {Type::U32, "uint32", nb::dtype<std::uint32_t>()},
                                   {Type::U64, "uint64", nb::dtype<std::uint64_t>()},
+                                  {Type::C128, "complex128", {complex_code, 128, 1}},
+                                  {Type::C64, "complex64", {complex_code, 64, 1}},
                                   {Type::Bool, "bool", nb::dtype<bool>()}};
 
 const Spelling& spelling_of(Type type) { return *std::ranges::find(spellings, type, &Spelling::type); }

@@ -12,7 +12,17 @@ inline constexpr int major_version = 0, minor_version = 3;
 struct Failure;
 struct Context;
 
-enum class Entry : int { Bool = 1, I32 = 4, I64 = 5, U32 = 8, U64 = 9, F32 = 11, F64 = 12 };
+enum class Entry : int {
+  Bool = 1,
+  I32 = 4,
+  I64 = 5,
+  U32 = 8,
+  U64 = 9,
+  F32 = 11,
+  F64 = 12,
+  C64 = 15,
+  C128 = 18
+};
 enum class Stage : int { Instantiate = 0, Execute = 3 };
 enum class Code : int { InvalidArgument = 3, Internal = 13 };
 inline constexpr int metadata_extension = 1, text_attribute = 4;

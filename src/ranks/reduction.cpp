@@ -16,7 +16,9 @@ using ranks::Transfer;
 
 template <class T>
 void combine(Reduction reduction, const View& a, const View& b, const View& result) {
-  std::transform(a.data<T>(), a.data<T>() + a.size(), b.data<T>(), result.data<T>(),
+  // The parts of complex numbers add as reals do.
+  const auto numbers = [](const View& array) { return static_cast<T*>(array.data()); };
+  std::transform(numbers(a), numbers(a) + a.bytes() / sizeof(T), numbers(b), numbers(result),
                  [=](T x, T y) { return combined(reduction, x, y); });
 }
 
@@ -61,8 +63,8 @@ class Reducer {
       group_.wait(stage.transfers, call);
       if (!stage.combines) continue;
       const bool is_first = group_.rank < stage.transfers[0].peer;
-      combiners.at(static_cast<int>(kind.type))(kind.reduction, is_first ? own_ : theirs_,
-                                                is_first ? theirs_ : own_, own_);
+      combiners.at(static_cast<int>(part_type(kind.type)))(kind.reduction, is_first ? own_ : theirs_,
+                                                           is_first ? theirs_ : own_, own_);
     }
     group_.end(call);
     own_.copy_to(values);
@@ -108,7 +110,9 @@ const std::shared_ptr<Reducer>& reducer_of(Group& group, const Reducer::Kind& ki
   return recent.front();
 }
 
-void require_writable(const View& values) {
+void require_reducible(const View& values, Reduction reduction) {
+  if (is_complex(values.type()) && reduction != Reduction::Sum)
+    fail("an all-reduce of complex numbers can only sum them");
   if (values.is_read_only()) fail("an all-reduce works in place, but its array is read-only");
 }
 
@@ -121,7 +125,7 @@ void ranks::meet(Group& group) {
 }
 
 void Communicator::all_reduce(const View& values, Reduction reduction, Stretch ranks) const {
-  require_writable(values);
+  require_reducible(values, reduction);
   if (ranks.first < 0 || ranks.first > rank() || rank() >= ranks.end || ranks.end > size())
     fail("rank {} of {} cannot reduce among the ranks from {} up to before {}", rank(), size(), ranks.first,
          ranks.end);
@@ -134,7 +138,7 @@ void Communicator::all_reduce(const View& values, Reduction reduction) const {
 }
 
 void Communicator::all_reduce(const View& values, Reduction reduction, const Stream& stream) const {
-  require_writable(values);
+  require_reducible(values, reduction);
   if (size() == 1) return;
   if (!ranks::records(stream)) {
     stream.wait();

@@ -27,7 +27,10 @@ void copy_axes(const View& source, const View& destination, int axis, const char
 
 void copy_on_host(const View& source, const View& destination) {
   const int bytes = size_of(source.type());
-  const auto copy = bytes == 1 ? copy_axes<1> : bytes == 4 ? copy_axes<4> : copy_axes<8>;
+  const auto copy = bytes == 1   ? copy_axes<1>
+                    : bytes == 4 ? copy_axes<4>
+                    : bytes == 8 ? copy_axes<8>
+                                 : copy_axes<16>;
   copy(source, destination, 0, static_cast<const char*>(source.data()),
        static_cast<char*>(destination.data()));
 }
@@ -155,8 +158,8 @@ Array::Array(Device device, const View& source) : Array(device, source.type(), s
 }
 
 Array Array::full(Device device, Type type, const Shape& shape, double value) {
-  i64 entry = 0;
-  store_scalar(&entry, 0, type, convert(Scalar::of_real(value), Type::F64, type));
+  std::array<i64, 2> entry{};
+  store_scalar(&entry, 0, part_type(type), convert(Scalar::of_real(value), Type::F64, part_type(type)));
   return {device, View(&entry, type, {}).broadcast(shape)};
 }
 

@@ -183,7 +183,7 @@ void Given::add(const Signature& signature, const Argument& argument) {
     set(parameters[parameter], argument.value);
   } else if (const int size = position_of(signature.sizes, name, &Signature::Size::name); size >= 0) {
     if (!is_number(argument.value)) fail("'{}' is a size, so it takes a whole number", name);
-    const auto value = static_cast<i64>(encode_number(argument.value, Type::I64, name));
+    const auto value = static_cast<i64>(encode_number(argument.value, Type::I64, name).words[0]);
     if (value < 0) fail("the size '{}' cannot be {}", name, value);
     set(sizes[size], value);
   } else if (const int variable = position_of(signature.type_variables, name, std::identity{});
@@ -199,9 +199,16 @@ int parameter_named(const Signature& signature, std::string_view name) {
   return position_of(signature.parameters, name, &Parameter::name);
 }
 
-std::uint64_t encode_number(const Argument::Value& number, Type type, std::string_view name) {
+Encoded encode_number(const Argument::Value& number, Type type, std::string_view name) {
+  if (const auto* both = std::get_if<Argument::Complex>(&number)) {
+    if (!is_complex(type)) fail("'{}' is {}, which cannot hold a complex number", name, name_of(type));
+    Encoded entry = encode_number(both->real, type, name);
+    store_scalar(&entry, 1, part_type(type), Scalar::of_real(both->imag));
+    return entry;
+  }
+  type = part_type(type);
   const double* real = std::get_if<double>(&number);
-  if (real != nullptr && type == Type::F64) return std::bit_cast<std::uint64_t>(*real);
+  if (real != nullptr && type == Type::F64) return {{std::bit_cast<std::uint64_t>(*real)}};
 
   const i64* whole = std::get_if<i64>(&number);
   const Type from = real != nullptr ? Type::F64 : whole != nullptr ? Type::I64 : Type::U64;
@@ -214,7 +221,7 @@ std::uint64_t encode_number(const Argument::Value& number, Type type, std::strin
       (convert(converted, type, Type::F64).real() != convert(value, from, Type::F64).real() ||
        (real == nullptr && converted != value)))
     fail("'{}' is {}, which cannot hold {}", name, name_of(type), to_string(value, from));
-  std::uint64_t bytes = 0;
+  Encoded bytes;
   store_scalar(&bytes, 0, type, converted);
   return bytes;
 }

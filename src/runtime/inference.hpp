@@ -1,6 +1,7 @@
 // From a kernel's arguments to its sizes, types and shapes.
 #pragma once
 
+#include <array>
 #include <optional>
 
 #include "ricci/kernel.hpp"
@@ -27,8 +28,15 @@ struct Given {
 /// -1 if there is none.
 int parameter_named(const Signature& signature, std::string_view name);
 
-/// The bytes of a number in the given type. Throws if an integer type cannot hold it exactly.
-std::uint64_t encode_number(const Argument::Value& number, Type type, std::string_view name);
+/// One entry of any type, as it lies in memory.
+struct alignas(16) Encoded {
+  std::array<std::uint64_t, 2> words{};
+
+  bool operator==(const Encoded&) const = default;
+};
+
+/// Throws if an integer type cannot hold the number exactly, or a real one would lose its imaginary part.
+Encoded encode_number(const Argument::Value& number, Type type, std::string_view name);
 
 /// Fills in the sizes and types that the arrays decide, and throws if any array contradicts the signature.
 void infer(const Signature& signature, Given& given);

@@ -118,8 +118,10 @@ void Launcher::refresh(Derived& derived) const {
     derived.value = view.strides()[operand.detail];
   else if (operand.kind == Operand::Kind::SliceOffset)
     derived.value = view.slice_offsets()[operand.detail];
-  else  // A number lies at the start of a whole word.
-    std::memcpy(&derived.value, view.data(), sizeof derived.value);
+  else  // An Encoded has room for a whole word from either part.
+    std::memcpy(&derived.value,
+                (ricci::Part(operand.detail) == ricci::Part::Imaginary ? view.imag() : view).data(),
+                sizeof derived.value);
 }
 
 void Launcher::run(Queue& queue, Part part) {

@@ -17,7 +17,8 @@ static_assert(std::endian::native == std::endian::little);
 
 constexpr std::string_view magic = "\x93NUMPY";
 /// In the order of Type.
-constexpr auto type_codes = std::to_array<std::string_view>({"b1", "i4", "i8", "u4", "u8", "f4", "f8"});
+constexpr auto type_codes =
+    std::to_array<std::string_view>({"b1", "i4", "i8", "u4", "u8", "f4", "f8", "c8", "c16"});
 constexpr i64 longest_header = 1 << 20;
 
 struct Header {
@@ -100,8 +101,10 @@ class HeaderParser {
     const auto found =
         std::ranges::find(type_codes, description.substr(description.find_first_of("<>|=") == 0 ? 1 : 0));
     if (found == type_codes.end())
-      fail("its type is '{}', but only bool, int32, int64, uint32, uint64, float32 and float64 are supported",
-           description.substr(0, 16));
+      fail(
+          "its type is '{}', but only bool, int32, int64, uint32, uint64, float32, float64, "
+          "complex64 and complex128 are supported",
+          description.substr(0, 16));
     header.type = static_cast<Type>(found - type_codes.begin());
     header.big_endian = description.starts_with('>');
   }
@@ -170,7 +173,7 @@ Array read_array(const fs::path& file, Device device) {
   char* const data = static_cast<char*>(stored.data());
   reader.read(data, bytes);
   if (header.big_endian)
-    for (i64 at = 0, step = size_of(header.type); at < bytes; at += step)
+    for (i64 at = 0, step = size_of(part_type(header.type)); at < bytes; at += step)
       std::reverse(data + at, data + at + step);
   if (header.type == Type::Bool)
     std::transform(data, data + bytes, data, [](char byte) { return byte != 0; });

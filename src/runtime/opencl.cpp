@@ -148,7 +148,7 @@ class OpenClCode final : public Code {
         case TableValues:
           pass(value, tables_[operand.index].count * size_of(tables_[operand.index].type));
           break;
-        case Value: pass(value, size_of(view().type())); break;
+        case Value: pass(value, size_of(part_type(view().type()))); break;
         default: pass(value, sizeof(i64));
       }
     }

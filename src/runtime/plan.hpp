@@ -18,7 +18,7 @@ struct Operand {
     TableValues,  ///< the bytes of table `index` themselves
     Status,       ///< pointer to an i64, zero until a check fails: see `failure_bits`
     Size,         ///< i64: size `index`
-    Value,        ///< the number given for parameter `index`, in that parameter's type
+    Value,        ///< the Part `detail` of the number given for parameter `index`
     Stride,       ///< i64: the stride of parameter `index` along axis `detail`, in entries
     SliceOffset,  ///< i64: how many entries slice `detail` of parameter `index` lies after slice 0
     RunLength,    ///< i64: see Launch::sort_count

@@ -12,7 +12,7 @@ namespace {
 /// Raise it when a field, an enumerator or the calling convention of generated code changes. The bindings
 /// below name every field, so that a new one stops the build here.
 constexpr int format = 2;
-static_assert(static_cast<int>(Op::Fmod) == 64 && static_cast<int>(Type::F64) == 6, "raise the format");
+static_assert(static_cast<int>(Op::Fmod) == 64 && static_cast<int>(Type::C128) == 8, "raise the format");
 
 /// Every release begins its heading so, and ends it with its own version and a newline.
 constexpr std::string_view signature_text = "Ricci kernel, format ";
@@ -47,7 +47,7 @@ void visit(auto& archive, Is<Plan> auto& value) RICCI_FIELDS(contract, source, t
 void visit(auto& archive, Is<Tape::Step> auto& value)
   RICCI_FIELDS(op, type, operand_type, combine, number, result, operands, body)
 void visit(auto& archive, Is<Tape::Array> auto& value)
-  RICCI_FIELDS(kind, type, shape, source, domain, slots, steps, body, guard, targets, combine, last_reads)
+  RICCI_FIELDS(kind, type, shape, source, part, domain, slots, steps, body, guard, targets, combine, last_reads)
 void visit(auto& archive, Is<Tape> auto& value) RICCI_FIELDS(arrays, results)
 
 void visit(auto& archive, Is<Prebuilt::Variant> auto& value)

@@ -152,8 +152,8 @@ void PreparedCall::place_parameters(const Request& request, const Plan& plan) {
       continue;
     }
     Uniform& uniform = uniforms_.emplace_back(Uniform{.position = position.value()});
-    if (!shape.empty()) uniform.cell = launcher_->allocate(sizeof uniform.word);
-    uniform.view = View(uniform.cell != nullptr ? uniform.cell : &uniform.word, type, {}).broadcast(shape);
+    if (!shape.empty()) uniform.cell = launcher_->allocate(sizeof uniform.entry);
+    uniform.view = View(uniform.cell != nullptr ? uniform.cell : &uniform.entry, type, {}).broadcast(shape);
     launcher_->set_array(index, uniform.view);
   }
   int index = count;
@@ -218,7 +218,7 @@ bool PreparedCall::holds_numbers_of(Arguments arguments) const {
   return std::ranges::all_of(uniforms_, [&](const Uniform& uniform) {
     const Argument& argument = arguments[uniform.position];
     return uniform.cell == nullptr ||
-           uniform.word == encode_number(argument.value, uniform.view.type(), argument.name);
+           uniform.entry == encode_number(argument.value, uniform.view.type(), argument.name);
   });
 }
 
@@ -278,10 +278,11 @@ void PreparedCall::require_reachable(Expected& expected, const View& array) {
 void PreparedCall::take_numbers(Arguments arguments) {
   for (Uniform& uniform : uniforms_) {
     const Argument& argument = arguments[uniform.position];
-    const std::uint64_t word = encode_number(argument.value, uniform.view.type(), argument.name);
-    if (uniform.cell != nullptr && (!uniform.is_stored || word != uniform.word))
-      queue_->write_word(uniform.cell, word);
-    uniform.word = word;
+    const Encoded entry = encode_number(argument.value, uniform.view.type(), argument.name);
+    if (uniform.cell != nullptr && (!uniform.is_stored || entry != uniform.entry))
+      for (int word = 0; word < ceil_div(size_of(uniform.view.type()), sizeof(i64)); ++word)
+        queue_->write_word(static_cast<i64*>(uniform.cell) + word, entry.words[word]);
+    uniform.entry = entry;
     uniform.is_stored = !serves_graph_;
   }
 }
@@ -293,8 +294,8 @@ std::vector<Results::Item> PreparedCall::make_arrays(Arguments arguments) {
   for (const Made& made : made_) {
     items.push_back({made.name, Array(device, made.type, made.shape)});
     if (made.initial) {
-      std::uint64_t word = encode_number(arguments[*made.initial].value, made.type, made.name);
-      View(&word, made.type, {}).broadcast(made.shape).copy_to(items.back().array);
+      Encoded entry = encode_number(arguments[*made.initial].value, made.type, made.name);
+      View(&entry, made.type, {}).broadcast(made.shape).copy_to(items.back().array);
     }
     launcher_->set_array(made.parameter, items.back().array);
   }

@@ -48,10 +48,10 @@ class PreparedCall {
     std::size_t other = 0;
     bool is_same = false;
   };
-  /// A number given for an `in`, as an array whose entries are all one word.
+  /// A number given for an `in`, as an array whose entries are all the same.
   struct Uniform {
+    Encoded entry;
     std::size_t position = 0;
-    std::uint64_t word = 0;
     void* cell = nullptr;  ///< on the device; null if the number travels by value
     bool is_stored = false;
     View view;

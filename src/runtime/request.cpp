@@ -72,7 +72,7 @@ void take_snapshot(Request& request, std::size_t index, const View& source) {
 void require_addressable(const std::string& name, const View& array) {
   if (is_addressable(array)) return;
   if (array.data() == nullptr) fail("'{}' is a null pointer", name);
-  fail("'{}' is not aligned to its {} bytes an entry", name, size_of(array.type()));
+  fail("'{}' is not aligned to {} bytes", name, alignment_of(array));
 }
 
 Request::Request(const Signature& kernel)
@@ -108,7 +108,7 @@ void Request::complete(Purpose purpose) {
     const Parameter& parameter = signature->parameters[index];
     if (!is_copied(parameter) || !given.parameters[index] || snapshots[index]) continue;
     const Type type = type_of_parameter(parameter, given);
-    std::uint64_t entry = encode_number(*given.parameters[index], type, parameter.name);
+    Encoded entry = encode_number(*given.parameters[index], type, parameter.name);
     if (const std::optional<Shape> shape = shape_of_parameter(parameter, given))
       take_snapshot(*this, index, View(&entry, type, {}).broadcast(*shape));
   }

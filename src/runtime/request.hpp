@@ -30,9 +30,15 @@ inline bool is_copied(const Parameter& parameter) {
   return parameter.role == Role::Const || parameter.role == Role::Fixed;
 }
 
+/// A GPU loads both parts of a complex number at once.
+inline int alignment_of(const View& array) {
+  const Type type = array.type();
+  return size_of(is_complex(type) && array.device().is_host() ? part_type(type) : type);
+}
+
 inline bool is_addressable(const View& array) {
   const auto address = std::bit_cast<std::uintptr_t>(array.data());
-  return (address != 0 && (address & (size_of(array.type()) - 1)) == 0) || array.size() == 0;
+  return (address != 0 && (address & (alignment_of(array) - 1)) == 0) || array.size() == 0;
 }
 
 /// Calls `action`, and names the kernel in any Error that it throws.

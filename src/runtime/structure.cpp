@@ -39,7 +39,7 @@ int mirror_sign(const std::vector<double>& matrix, i64 rows, i64 columns, double
 TableStructure structure_of(const void* values, Type type, std::span<const i64> shape) {
   const i64 count = std::reduce(shape.begin(), shape.end(), i64{1}, std::multiplies{});
   TableStructure structure;
-  if (count > largest_structured_table) return structure;
+  if (count > largest_structured_table || is_complex(type)) return structure;
 
   std::vector<double> entries(count);
   for (i64 i = 0; i < count; ++i) {

@@ -42,6 +42,7 @@ class Player {
     storage.shape = extents(array.shape);
     if (array.kind == Tape::Array::Kind::Input) {
       storage.data = inputs_[array.source];
+      if (array.part != Part::Whole) take_part(array, storage);
       return;
     }
     storage.owned = array.source >= 0 ? contents(array.source) : Bytes(storage.count() * size_of(array.type));
@@ -52,6 +53,14 @@ class Player {
     } else {
       write_points(array, storage);
     }
+  }
+
+  static void take_part(const Tape::Array& input, Storage& storage) {
+    storage.owned.resize(storage.count() * size_of(input.type));
+    for (i64 place = 0, count = storage.count(); place < count; ++place)
+      store_scalar(storage.owned.data(), place, input.type,
+                   load_scalar(storage.data, place_of_part(place, input.part), input.type));
+    storage.data = storage.owned.data();
   }
 
   Bytes contents(int array) const {

@@ -30,6 +30,7 @@ struct Tape {
     Type type = Type::F64;
     std::vector<Formula> shape;
     int source = -1;  ///< the parameter of an Input; for the others, any array that they start as a copy of
+    Part part = Part::Whole;  ///< of that parameter
 
     // At each point of the domain the steps run, and where `guard` holds `body` goes to entry `targets`.
     std::vector<Formula> domain;

@@ -148,6 +148,24 @@ View View::permute(const Shape& axes) const {
   return result;
 }
 
+View View::real() const {
+  if (!is_complex(type_)) fail("the array holds {}, which is not complex", name_of(type_));
+  View result = *this;
+  result.type_ = part_type(type_);
+  for (int axis = 0; axis < rank(); ++axis) result.strides_[axis] *= 2;
+  if (!slice_offsets_) return result;
+  std::vector<i64> offsets = *slice_offsets_;
+  for (i64& offset : offsets) offset *= 2;
+  result.slice_offsets_ = std::make_shared<const std::vector<i64>>(std::move(offsets));
+  return result;
+}
+
+View View::imag() const {
+  View result = real();
+  if (data_ != nullptr) result.advance(1);
+  return result;
+}
+
 View View::reshape(const Shape& shape) const {
   const View packed(data_, type_, shape);
   if (packed.size() != size()) fail("cannot reshape {} to {}", to_string(shape_), to_string(shape));

@@ -27,6 +27,7 @@ AxisRoles AxisRoles::of(Tensor tensor, const passes::Kernel& kernel) {
   const int rank = static_cast<int>(batch.size());
   const bool contracts = is_reduction(tensor) && tensor->body->operands[0]->extent;
   const Exprs data = contracts ? passes::Hoister::order_in_memory(tensor->body) : Exprs{};
+  const std::optional<int> written_out = passes::transform_axis(tensor);
   AxisRoles roles;
   for (int axis = 0; axis < rank; ++axis) {
     const i64 extent = extent_of(tensor, axis);
@@ -36,7 +37,8 @@ AxisRoles AxisRoles::of(Tensor tensor, const passes::Kernel& kernel) {
         precedes_batch || (roles.points.empty() &&
                            passes::holds_components(extent, extent_of(tensor, rank - 1), rank - 1 - axis));
     (is_component ? roles.components : roles.points).push_back(axis);
-    if (contracts && std::ranges::count(data, tensor->graph->axis(axis, tensor->domain[axis])) == 0)
+    if (axis == written_out ||
+        (contracts && std::ranges::count(data, tensor->graph->axis(axis, tensor->domain[axis])) == 0))
       roles.reused.push_back(axis);
   }
   return roles;
@@ -48,7 +50,11 @@ i64 count_of(Tensor tensor, std::span<const int> axes) {
   return count;
 }
 
-double size_of_point(Tensor tensor, bool unrolled) { return 1 + size_of(expressions_of(tensor), unrolled); }
+double size_of_point(Tensor tensor, bool unrolled) {
+  const std::optional<int> shared = passes::transform_axis(tensor);
+  return 1 + size_of(expressions_of(tensor), unrolled) /
+                 static_cast<double>(shared ? extent_of(tensor, *shared) : 1);
+}
 
 double size_of_components(Tensor tensor, const AxisRoles& roles) {
   constexpr i64 most_counted = 32;

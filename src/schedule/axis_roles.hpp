@@ -3,6 +3,7 @@
 #include <vector>
 
 #include "passes/memory.hpp"
+#include "passes/transforms.hpp"
 #include "schedule/layout.hpp"
 
 namespace ricci::schedule {
@@ -14,13 +15,17 @@ struct AxisRoles {
   std::vector<int> components;
   /// The others, which lie together in memory.
   std::vector<int> points;
-  /// Those along which a contraction uses the same data again, with other coefficients.
+  /// Those along which a contraction uses the same data again, with other coefficients. A transform has one.
   std::vector<int> reused;
 
   static AxisRoles of(Tensor tensor, const passes::Kernel& kernel);
 };
 
 using passes::is_reduction;
+using passes::is_transform;
+
+/// Whether a lane gains from having a whole line of the operand.
+inline bool mixes_lines(Tensor tensor) { return is_reduction(tensor) || is_transform(tensor); }
 
 /// Whether it is a reduction of constant length.
 inline bool can_unroll(Expr expr) {

@@ -14,6 +14,10 @@ constexpr i64 shortest_row = 4;
 /// The axes that vectors would run along inside an element. Among contractions that is the last alone, so
 /// that all stages agree; otherwise as many as lie one after another in memory.
 Axes row_of(Tensor tensor, const AxisRoles& roles, bool among_contractions) {
+  if (is_transform(tensor)) {
+    const Axes others = without(roles.points, roles.reused);
+    return others.empty() ? others : Axes{others.back()};
+  }
   if (roles.points.empty()) return {};
   const bool flattens = !among_contractions || extent_of(tensor, roles.points.back()) < shortest_row;
   const auto row =
@@ -174,11 +178,11 @@ Stage stage_for(Tensor tensor, const AxisRoles& roles, const Axes& lanes, int wi
 Schedule choose_for_cpu(const passes::Kernel& original, const Target& target, const Recipe& recipe) {
   // Points that come lane by lane may as well go to different elements, whose rows then waste no lanes. What
   // else those read is transposed once, by a copy.
-  const bool prefers_across = (recipe.style == 0 || recipe.style == Recipe::Elements) &&
-                              !original.batch().empty() &&
-                              std::ranges::all_of(original.tensors, can_vectorise_across_elements) &&
-                              (gathers_short_rows(original, target.vector_bytes / widest_entry(original)) ||
-                               has_costly_lists(original));
+  const bool prefers_across =
+      (recipe.style == 0 || recipe.style == Recipe::Elements) && !original.batch().empty() &&
+      std::ranges::all_of(original.tensors, can_vectorise_across_elements) &&
+      (gathers_short_rows(original, target.vector_bytes / widest_entry(original)) ||
+       has_costly_lists(original) || std::ranges::any_of(original.tensors, is_transform));
   const passes::Kernel kernel = prefers_across ? with_input_copies(original, false) : original;
   constexpr i64 fewest_points_prefetched = 16;
   constexpr int bytes_in_flight = 8192;  // a core's bandwidth times the latency of memory, with some to spare
@@ -192,7 +196,8 @@ Schedule choose_for_cpu(const passes::Kernel& original, const Target& target, co
     longest_row = std::max(longest_row, count_of(tensor, rows.emplace_back(row_of(tensor, own, contracts))));
     most_points = std::max(most_points, count_of(tensor, own.points));
     // With lines, an element shares each load of the matrix within itself.
-    is_dense |= is_dense_product(tensor, own) && extent_of(tensor, own.points.back()) > shortest_row &&
+    is_dense |= !is_transform(tensor) && is_dense_product(tensor, own) &&
+                extent_of(tensor, own.points.back()) > shortest_row &&
                 (own.points.size() == 1 || extent_of(tensor, own.points.back()) >
                                                2 * count_of(tensor, without(own.points, own.reused)));
   }

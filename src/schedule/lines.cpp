@@ -24,7 +24,7 @@ bool sums_through_list(Tensor tensor, const AxisRoles& roles) {
 
 /// The lanes of one element that the kernel's reductions can keep busy; 0 if it has none.
 i64 lanes_for_reductions(const passes::Kernel& kernel, const std::vector<Axes>& lanes) {
-  if (std::ranges::none_of(kernel.tensors, is_reduction)) return 0;
+  if (std::ranges::none_of(kernel.tensors, mixes_lines)) return 0;
   const auto is_listed = [&](Tensor tensor) {
     return sums_through_list(tensor, AxisRoles::of(tensor, kernel));
   };
@@ -32,8 +32,8 @@ i64 lanes_for_reductions(const passes::Kernel& kernel, const std::vector<Axes>& 
   for (std::size_t t = 0; t < lanes.size(); ++t) {
     const Tensor tensor = kernel.tensors[t];
     const i64 count = count_of(tensor, lanes[t]);
-    if (tensor->body->reduces && !is_listed(tensor))
-      most = std::max(most, is_reduction(tensor) ? count : std::min(count, usual_threads));
+    if ((tensor->body->reduces || is_transform(tensor)) && !is_listed(tensor))
+      most = std::max(most, mixes_lines(tensor) ? count : std::min(count, usual_threads));
     most_of_any = std::max(most_of_any, std::min(count, usual_threads));
   }
   return most > 1 || std::ranges::none_of(kernel.tensors, is_listed) ? most : most_of_any;
@@ -105,7 +105,8 @@ int elements_per_block(i64 lanes_per_element, bool has_barriers, int most_elemen
 /// Whether a contraction takes its coefficients from memory, a load for each multiplication, and not from a
 /// table.
 bool loads_coefficients(Tensor tensor, const AxisRoles& roles) {
-  return !roles.reused.empty() && std::ranges::none_of(operands_of(tensor), passes::is_table);
+  return is_reduction(tensor) && !roles.reused.empty() &&
+         std::ranges::none_of(operands_of(tensor), passes::is_table);
 }
 
 /// Whether the stage waits for several arrays in global memory at each point, and has the registers to spare
@@ -118,7 +119,7 @@ bool streams(const Stage& stage, const passes::Kernel& kernel) {
   const auto is_local = [&](Tensor operand) { return kernel.computes(operand); };
   const i64 held = stage.layout.count(Place::Register) *
                    std::max<i64>(std::ranges::count_if(operands_of(stage.tensor), is_local), 1);
-  return !stage.tensor->body->reduces && held <= most_values_held &&
+  return !stage.tensor->body->reduces && !is_transform(stage.tensor) && held <= most_values_held &&
          std::ranges::count_if(reads_of(stage.tensor), is_stream) >= fewest_streams;
 }
 
@@ -137,7 +138,7 @@ Schedule in_lines(const passes::Kernel& kernel, const Target& target, const Reci
     if (is_reduction(tensor) && !tensor->body->operands[0]->extent)
       lanes.back() = trailing_axes(tensor, lanes.back(), target.warp_lanes, usual_threads);
     shares_coefficients |= loads_coefficients(tensor, own);
-    if (lanes.back().empty() && !own.points.empty() &&
+    if (lanes.back().empty() && !own.points.empty() && !is_transform(tensor) &&
         extent_of(tensor, own.points.back()) > most_components) {
       // One matrix times a whole element has no lines to share out. So lanes take its rows, and each load of
       // a coefficient serves several elements.
@@ -151,7 +152,7 @@ Schedule in_lines(const passes::Kernel& kernel, const Target& target, const Reci
   const bool reduces = per_element > 0;
   for (std::size_t t = 0; t < lanes.size(); ++t) {
     const Tensor tensor = kernel.tensors[t];
-    if (is_reduction(tensor)) continue;
+    if (mixes_lines(tensor)) continue;
     lanes[t] = reduces ? lanes_among_contractions(t, kernel, lanes, roles, per_element)
                        : trailing_axes(tensor, lanes[t], target.warp_lanes, usual_threads);
     if (!reduces) per_element = std::max(per_element, std::min(count_of(tensor, lanes[t]), usual_threads));

@@ -30,7 +30,8 @@ decltype(auto) with_type(Type type, Visitor visit) {
     case Type::U32: return visit(std::uint32_t{});
     case Type::U64: return visit(std::uint64_t{});
     case Type::F32: return visit(float{});
-    default: return visit(double{});
+    case Type::F64: return visit(double{});
+    default: fail("this takes no complex numbers, such as those of {}", name_of(type));
   }
 }
 

@@ -37,6 +37,15 @@ std::string_view name_of(Op op);
 std::optional<Op> math_function_named(std::string_view name);
 int arity(Op op);
 
+/// Only the front end and the runtime know complex numbers. Between them, each part is an array of its own.
+enum class Part : std::uint8_t { Whole, Real, Imaginary };
+
+/// Where that part of an entry lies, among numbers of its own type.
+template <class Place>
+Place place_of_part(Place entry, Part part) {
+  return part == Part::Whole ? entry : entry * 2 + (part == Part::Imaginary ? 1 : 0);
+}
+
 /// A value whose type is kept elsewhere. Floats are held as doubles; integers and bools are extended to 64
 /// bits.
 struct Scalar {

@@ -4,7 +4,8 @@
 
 namespace ricci {
 namespace {
-constexpr std::array<std::string_view, 7> names{"bool", "i32", "i64", "u32", "u64", "f32", "f64"};
+constexpr std::array<std::string_view, 9> names{"bool", "i32", "i64", "u32", "u64",
+                                                "f32",  "f64", "c64", "c128"};
 }
 
 std::string_view name_of(Type type) { return names.at(static_cast<std::size_t>(type)); }

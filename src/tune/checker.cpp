@@ -14,10 +14,10 @@ namespace {
 /// that neither cancellation nor a few huge entries mislead.
 constexpr std::string_view difference_text = R"(
 kernel difference<T>(in found: T[N], in expected: T[N], out worst: f64, out unequal: f64) {
-  fn magnitude(x) = where(abs(f64(x)) < 1e300, abs(f64(x)), 0)
+  fn magnitude(x) = where(abs(x * f64(1)) < 1e300, abs(x * f64(1)), 0)
   fn agree(a, b) = a == b or (a != a and b != b)
   mean = sum(i, magnitude(expected[i]) / N)
-  fn error(a, b) = abs(f64(a) - f64(b)) / (magnitude(b) + mean)
+  fn error(a, b) = abs(a * f64(1) - b) / (magnitude(b) + mean)
   worst = maximum(i, where(agree(found[i], expected[i]), 0, error(found[i], expected[i])))
   unequal = sum(i, where(agree(found[i], expected[i]), 0.0, 1.0))
 })";
@@ -71,7 +71,8 @@ double Checker::error_of(const std::vector<Array>& found, const std::vector<Arra
   double worst = 0;
   for (std::size_t array = 0; array < found.size(); ++array) {
     const Results results = difference_({{"found", found[array]}, {"expected", expected[array]}});
-    const double error = results[is_float(found[array].type()) ? "worst" : "unequal"].to_vector<double>()[0];
+    const double error =
+        results[is_float(part_type(found[array].type())) ? "worst" : "unequal"].to_vector<double>()[0];
     worst = std::isnan(error) ? error : std::max(worst, error);
   }
   return worst;

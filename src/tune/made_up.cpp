@@ -32,8 +32,12 @@ std::set<int> parameters_in(Expr value) {
   return parameters;
 }
 
-/// The host makes one period, and the array's own device doubles that.
+/// The host makes one period, and the array's own device doubles that. A complex entry has two places.
 void fill_periodically(const View& array, i64 period, const std::function<Scalar(i64)>& entry) {
+  if (is_complex(array.type()))
+    return fill_periodically(
+        View(array.data(), part_type(array.type()), {2 * array.size()}).on(array.device()), 2 * period,
+        entry);
   const Array pattern(Device::host(), array.type(), {std::min(period, array.size())});
   for (i64 place = 0; place < pattern.size(); ++place)
     store_scalar(pattern.data(), place, array.type(), entry(place));
@@ -70,7 +74,7 @@ std::map<int, i64> index_bounds(const graph::Program& program, std::span<const i
 void fill_at_random(const View& array, unsigned seed) {
   // A prime, so that no two elements nearby agree.
   constexpr i64 period = 10007;
-  const Type type = array.type();
+  const Type type = part_type(array.type());
   const double least = type == Type::Bool ? 0 : is_float(type) ? 0.5 : 1;
   std::uniform_real_distribution<double> draw(least, is_float(type) ? 1.5 : least + 2);
   std::mt19937 engine(seed);
@@ -87,12 +91,12 @@ void fill_with_indices(const View& array, i64 bound, int base) {
 void fill_with_poison(const View& array) {
   constexpr i64 unlikely = 987654321;
   fill_periodically(array, 1, [&](i64 /*place*/) {
-    return is_float(array.type()) ? Scalar::of_real(NAN) : Scalar{unlikely};
+    return is_float(part_type(array.type())) ? Scalar::of_real(NAN) : Scalar{unlikely};
   });
 }
 
-void fill_with(const View& array, std::uint64_t entry) {
-  fill_periodically(array, 1, [&](i64 /*place*/) { return load_scalar(&entry, 0, array.type()); });
+void fill_with(const View& array, const runtime::Encoded& entry) {
+  fill_periodically(array, 1, [&](i64 place) { return load_scalar(&entry, place, part_type(array.type())); });
 }
 
 }  // namespace ricci::tune

@@ -5,6 +5,7 @@
 
 #include "graph/program.hpp"
 #include "ricci/array.hpp"
+#include "runtime/inference.hpp"
 
 namespace ricci::tune {
 
@@ -19,6 +20,6 @@ void fill_at_random(const View& array, unsigned seed);
 void fill_with_indices(const View& array, i64 bound, int base);
 /// With NaN, or an integer as unlikely, so that an entry which is not written cannot pass for right.
 void fill_with_poison(const View& array);
-void fill_with(const View& array, std::uint64_t entry);
+void fill_with(const View& array, const runtime::Encoded& entry);
 
 }  // namespace ricci::tune

@@ -78,6 +78,25 @@ TEST_F(AmdCompiler, TakesEveryFunctionInBothPrecisions) {
               0);
 }
 
+TEST_F(AmdCompiler, SpillsNothingInTheApplications) {
+  const auto expect_no_spills = [](const char* file, const char* name, Arguments sizes) {
+    for (const auto& [function, resources] :
+         compiled(standard(file).kernel(name).emit(sizes, "hip:gfx90a"), "hip:gfx90a"))
+      EXPECT_EQ(resources.spill_bytes, 0) << function;
+  };
+  for (const int levels : {1, 2, 3})
+    expect_no_spills("radiation", "trace", {{"levels", levels}, {"rays", 10}});
+  expect_no_spills("radiation", "coarsen", {{"ratio", 4}});
+  expect_no_spills("gyrokinetics", "field", {});
+  expect_no_spills("gyrokinetics", "moments", {{"ns", 2}});
+  expect_no_spills("gyrokinetics", "stream", {{"ns", 2}, {"nt", 24}, {"nr", 96}});
+  expect_no_spills("gyrokinetics", "bracket", {{"nn", 16}, {"nr", 96}});
+  for (const char* name : {"gyroaverage", "advance"})
+    expect_no_spills("gyrokinetics", name, {{"nt", 24}, {"nr", 96}});
+  for (const Type stored : {Type::F32, Type::F64})
+    expect_no_spills("gyrokinetics", "collide", {{"nv", 256}, {"S", stored}});
+}
+
 using AmdLanes = testing::TestWithParam<StandardCase>;
 INSTANTIATE_TEST_SUITE_P(, AmdLanes, sample_of_cases(41), testing::PrintToStringParamName());
 

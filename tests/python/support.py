@@ -24,6 +24,23 @@ kernel moments(in x: f64[N], out first: f64, out second: f64) {
 KERNELS = ricci.compile(TEXT)
 
 
+def run(kernel: ricci.Kernel | str, device: ricci.Device, **arguments: Any) -> Any:
+    """Takes and gives NumPy arrays."""
+    kernel = ricci.compile(kernel).kernel() if isinstance(kernel, str) else kernel
+    placed = {name: ricci.Array(a, device) if isinstance(a, np.ndarray) else a for name, a in arguments.items()}
+    results = kernel.on(device)(**placed)
+    return [np.asarray(r) for r in results] if isinstance(results, tuple) else np.asarray(results)
+
+
+def complex_normal(rng: np.random.Generator, *shape: int) -> np.ndarray:
+    return rng.normal(size=shape) + 1j * rng.normal(size=shape)
+
+
+def assert_close(found: np.ndarray, expected: np.ndarray, tolerance: float = 2e-14) -> None:
+    """Relative to the largest entry."""
+    np.testing.assert_allclose(found, expected, rtol=0, atol=tolerance * np.abs(expected).max(), strict=True)
+
+
 def integers(rng: np.random.Generator, *shape: int) -> np.ndarray:
     """Sums of their products are exact, so results are compared bit for bit."""
     return rng.integers(-4, 5, shape).astype(float)

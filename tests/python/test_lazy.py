@@ -159,7 +159,7 @@ def add_to_numpy(x: Any) -> Any:
         (lambda x: np.add(x, x, where=x > 0), "takes no where"),
         (lambda x: x.sum(initial=1), "sum.* 'initial'"),
         (lambda x: x.astype(np.float16), "float16, but Ricci's types"),
-        (lambda x: x * 1j, "complex128, but Ricci's types"),
+        (lambda x: x * 1j, "lazy arrays cannot hold c128"),
         (lambda x: x.astype(int) & 1, "only bools"),
         (lambda x: x.astype(np.int32) + 2**40, "does not fit i32"),
         (lambda x: x.astype(int).__iadd__(0.5), "float64 cannot be written to an array of int64"),

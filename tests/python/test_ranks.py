@@ -47,7 +47,7 @@ def test_bad_reductions_are_refused() -> None:
     for arguments, message in [
         ((1, "mean"), "sum, product, min or max, not 'mean'"),
         ((2**63,), "does not fit 64 bits"),
-        ((1j,), "must be a real number"),
+        ((1j,), "a complex number only in an array"),
         (("text",), "must be an array"),
         ((np.broadcast_to(1.0, 3),), "read-only"),
     ]:

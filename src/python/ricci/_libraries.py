@@ -97,12 +97,12 @@ def is_number(kind: type) -> bool:
     return issubclass(kind, numbers.Number | np.bool_)
 
 
-def plain_number(number: Any, name: str) -> int | float:
+def plain_number(number: Any, name: str) -> int | float | complex:
     if isinstance(number, numbers.Integral | np.bool_):
         return int(number)
-    if not isinstance(number, numbers.Real):
-        raise ArgumentError(f"'{name}' must be a real number, not {type(number).__name__}")
-    return float(number)
+    if not isinstance(number, numbers.Complex):
+        raise ArgumentError(f"'{name}' must be a number, not {type(number).__name__}")
+    return float(number) if isinstance(number, numbers.Real) else complex(number)
 
 
 def type_name(dtype: Any) -> str:

@@ -1,0 +1,8 @@
+if(NOT TARGET Ricci::fortran OR NOT TARGET ricci_mpi)
+  return()
+endif()
+find_package(MPI OPTIONAL_COMPONENTS Fortran)
+if(MPI_Fortran_HAVE_F08_MODULE)
+  add_executable(gyrokinetics gyrokinetic_step.f90 gyrokinetics.f90)
+  target_link_libraries(gyrokinetics PRIVATE Ricci::fortran MPI::MPI_Fortran)
+endif()
