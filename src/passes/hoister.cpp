@@ -4,8 +4,24 @@
 
 #include "graph/build.hpp"
 #include "graph/rewrite.hpp"
+#include "support/lists.hpp"
 
 namespace ricci::passes {
+
+namespace {
+
+/// Lanes must follow a long row of the data, even if the result has that axis before those of its elements.
+Exprs with_row_last(Exprs axes, const Exprs& data) {
+  constexpr double shortest_row = 32;
+  const auto row = data.empty() ? axes.end() : std::ranges::find(axes, data.back());
+  if (row != axes.end() && is_short_variable(*row) && extent_of(*row) >= shortest_row &&
+      !is_short_variable(axes.back()) &&
+      std::ranges::all_of(axes, [&](Expr axis) { return has(data, axis); }))
+    std::rotate(row, row + 1, axes.end());
+  return axes;
+}
+
+}  // namespace
 
 Expr Hoister::hoist(Expr expr, const Exprs& variables, Purpose purpose) {
   graph::Graph& graph = *expr->graph;
@@ -44,7 +60,9 @@ Exprs Hoister::storage_order(Expr expr) {
   Exprs missing = expr->variables;
   const auto position = [](Expr variable) { return std::pair(variable->op, variable->value.bits); };
   std::ranges::sort(missing, {}, position);
-  if (missing.empty() || missing.back()->op == Op::Axis) return missing;
+  if (missing.empty()) return missing;
+  if (missing.back()->op == Op::Axis)
+    return expr->op == Op::Reduce ? with_row_last(missing, order_in_memory(expr)) : missing;
 
   // Components go before points.
   std::ranges::stable_sort(missing, {},

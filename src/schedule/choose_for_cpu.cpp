@@ -63,6 +63,18 @@ bool has_long_extreme(Tensor tensor) {
   return found;
 }
 
+/// Whether the place along an axis decides which of two arms loads its data, as at the ends of a stencil.
+bool chooses_loads(Tensor tensor, int axis) {
+  const Exprs own{tensor->graph->axis(axis, tensor->domain[axis])};
+  bool found = false;
+  graph::walk({tensor->body}, [&](Expr expr) {
+    const Exprs& parts = expr->operands;
+    found |= expr->op == Op::Select && parts[0]->variables == own && !parts[0]->reads && parts[1]->reads &&
+             parts[2]->reads;
+  });
+  return found;
+}
+
 bool is_constant(Expr expr) { return expr->variability <= graph::Variability::Const; }
 
 template <class Test>
@@ -159,6 +171,10 @@ Stage stage_for(Tensor tensor, const AxisRoles& roles, const Axes& lanes, int wi
   const bool is_short_row =
       !among_contractions && lanes.empty() && !others.empty() && count_of(tensor, others) < shortest_row;
   if (is_short_row) unrolled = others;
+  // In a loop, both arms would be loaded at every point.
+  if (!among_contractions && !lanes.empty() && unrolled.empty() && others.size() == 1 &&
+      chooses_loads(tensor, others[0]))
+    unrolled = others;
   if (is_short_row || gathers(tensor, lanes, unrolled)) budget /= width;
   const i64 rounds = ceil_div(count_of(tensor, lanes), width);
   // Where not all fits, components that share their work go first.

@@ -66,6 +66,10 @@ Axes lanes_among_contractions(std::size_t number, const passes::Kernel& kernel,
                               i64 per_element) {
   const Tensor tensor = kernel.tensors[number];
   const Axes& points = lanes[number];
+  // Or one lane would work through them all, while the others wait.
+  constexpr i64 many = 32;
+  if (points.empty() && std::min(count_of(tensor, roles[number].components), per_element) >= many)
+    return roles[number].components;
   Axes usual = trailing_axes(tensor, points, ceil_div(per_element, 3), per_element);
   if (points.size() < 3) return usual;
   const Axes along_slowest = without(points, Axes{points[points.size() - 3]});

@@ -24,12 +24,15 @@ kernel moments(in x: f64[N], out first: f64, out second: f64) {
 KERNELS = ricci.compile(TEXT)
 
 
-def run(kernel: ricci.Kernel | str, device: ricci.Device, **arguments: Any) -> Any:
-    """Takes and gives NumPy arrays."""
+def run(kernel: ricci.Kernel | str, device: ricci.Device, updated: str = "", **arguments: Any) -> Any:
+    """Takes NumPy arrays. Gives those that are named as updated, and then the results; one comes alone."""
     kernel = ricci.compile(kernel).kernel() if isinstance(kernel, str) else kernel
     placed = {name: ricci.Array(a, device) if isinstance(a, np.ndarray) else a for name, a in arguments.items()}
-    results = kernel.on(device)(**placed)
-    return [np.asarray(r) for r in results] if isinstance(results, tuple) else np.asarray(results)
+    made = kernel.on(device)(**placed)
+    device.wait()
+    results = [placed[name] for name in updated.split()]
+    results += made if isinstance(made, tuple) else [] if made is None else [made]
+    return np.asarray(results[0]) if len(results) == 1 else [np.asarray(result) for result in results]
 
 
 def complex_normal(rng: np.random.Generator, *shape: int) -> np.ndarray:

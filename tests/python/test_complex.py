@@ -49,7 +49,7 @@ def test_statements_see_both_old_parts(device, rng):
       swapped[e] = complex(imag(x[e,2]), real(x[e,2]))
     }"""
     A, x, total, at = gaussian(rng, 5, 5), gaussian(rng, 33, 5), gaussian(rng, 4), rng.integers(0, 4, 33, np.int32)
-    found = run(text, device, A=A, s=1 - 2j, at=at, fill=3j, x=x, total=total)
+    found = run(text, device, "x total", A=A, s=1 - 2j, at=at, fill=3j, x=x, total=total)
     x = (1 - 2j) * x @ A.T
     x[:, 0] = 3j
     np.subtract.at(total, at, x[:, 1])
@@ -112,7 +112,7 @@ def test_tools_take_them(rng, tmp_path, monkeypatch):
     assert_close(kernel.dump("t")(2j, x)[1], x / x)
     with pytest.raises(ricci.Error, match=r"makes the first NaN, in entry \[3\] of 't'"):
         kernel.check_nan(2j, x * (np.arange(9) != 3))
-    assert kernel.explain("cuda:sm_90", a=2j, N=1000).bytes == pytest.approx(32000, abs=16)
+    assert kernel.explain("cuda:sm_90", a=2j, N=1000).cost.bytes == pytest.approx(32000, abs=16)
 
     monkeypatch.setenv("RICCI_TUNING_DIR", str(tmp_path))
     assert kernel.tune("cpu", budget=0.1, a=2j, N=1000).seconds > 0

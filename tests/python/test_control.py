@@ -57,9 +57,9 @@ def test_branches_guard_reads_and_writes(device, rng):
     }"""
     k, x, y = rng.integers(-3, 9, 50, np.int32), integers(rng, 6), integers(rng, 50)
     inside, taken = (k >= 0) & (k < 6), x[k % 6]
-    found = run(text, device, k=k, x=x, y=y, bins=np.zeros(6))
-    assert_array_equal(found[:2], [y + inside * taken, np.select([k < 0, inside], [1, taken], 2)])
-    assert_array_equal(found[2], np.bincount(k[inside], minlength=6))
+    found = run(text, device, "y bins", k=k, x=x, y=y, bins=np.zeros(6))
+    assert_array_equal(found[::2], [y + inside * taken, np.select([k < 0, inside], [1, taken], 2)])
+    assert_array_equal(found[1], np.bincount(k[inside], minlength=6))
 
 
 def test_loops_nest_carry_arrays_and_have_tangents(device, rng):

@@ -29,7 +29,7 @@ def check_real(device, rng, n):
     assert_close(values, np.fft.irfft(c, n))
 
 
-@pytest.mark.parametrize("n", [*range(1, 41), 49, 74, 96, 144, 169, 288, 527, 1009, 1024, 5000])
+@pytest.mark.parametrize("n", [*range(1, 41), 49, 74, 96, 144, 169, 288, 257, 527, 1024, 5000])
 def test_every_kind_of_length(rng, n):
     check_complex(ricci.Device("sim"), rng, n)
     check_real(ricci.Device("reference"), rng, n)
@@ -50,7 +50,7 @@ def test_every_device(device, rng):
 def test_two_axes_in_place(rng, shape):
     x = complex_normal(rng, *shape)
     for target in ("sim", "cpu"):
-        np.testing.assert_allclose(run(KERNELS.plane, ricci.Device(target), x=x), np.fft.fft2(x), atol=1e-12)
+        np.testing.assert_allclose(run(KERNELS.plane, ricci.Device(target), "x", x=x), np.fft.fft2(x), atol=1e-12)
 
 
 @pytest.mark.parametrize("recipe", ["style=elements", "style=tiles", "copies=both pipeline=double", "elements=3 work=2"])

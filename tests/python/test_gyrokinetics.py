@@ -79,5 +79,5 @@ def test_collisions_sum_in_double_precision(device, rng, stored):
 
 def test_a_runge_kutta_stage(device, rng):
     start, linear, nonlinear, end = complex_normal(rng, 4, *SHAPE)
-    found = run(KERNELS.advance, device, start=start, linear=linear, nonlinear=nonlinear, to_stage=0.5, to_end=0.25, end=end)
-    assert_close(np.array(found), np.array([start + 0.5 * (linear + nonlinear), end + 0.25 * (linear + nonlinear)]))
+    found = run(KERNELS.advance, device, "end", start=start, linear=linear, nonlinear=nonlinear, to_stage=0.5, to_end=0.25, end=end)
+    assert_close(np.array(found), np.array([end + 0.25 * (linear + nonlinear), start + 0.5 * (linear + nonlinear)]))
