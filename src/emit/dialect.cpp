@@ -5,6 +5,17 @@ namespace {
 
 constexpr Dialect cuda{
     .prelude = R"(template <class T, int count> struct table { T at[count]; };
+template <class T> struct alignas(2 * sizeof(T)) pair { T real, imag; };
+template <class T> __device__ inline pair<T> load_pair(T* p, bool wanted) { return wanted ? *(pair<T>*)p : pair<T>{}; }
+// Left to itself, the compiler splits many of these in two.
+#define PAIRS(T, code) \
+__device__ inline pair<T> load_pair(const T* p, bool wanted) { \
+  pair<T> z{}; \
+  if (wanted) asm("ld.global.nc.v2." #T " {%0,%1}, [%2];" : "=" code(z.real), "=" code(z.imag) : "l"(p)); \
+  return z; \
+} \
+__device__ inline void store_pair(T* p, T real, T imag) { asm volatile("st.global.v2." #T " [%0], {%1,%2};" :: "l"(p), code(real), code(imag) : "memory"); }
+PAIRS(f32, "f") PAIRS(f64, "d")
 __device__ inline f64 real_from_bits(i64 bits) { return __longlong_as_double(bits); }
 __device__ inline void report(i64* status, i64 code) { *(volatile i64*)status = code; }
 template <class T> __device__ inline void add(T* total, T term) { atomicAdd(total, term); }
@@ -28,6 +39,7 @@ __device__ inline void mma(f64 a0, f64 a1, f64 b, f64& c0, f64& c1, f64& c2, f64
     .signature = R"(extern "C" __global__ void __launch_bounds__({bounds}) {name}({parameters}))",
     .has_parameters = true,
     .has_narrow_local_addresses = true,
+    .has_pairs = true,
     .local_memory = "extern __shared__ __align__(64) char local[];",
     .thread = "threadIdx.x",
     .block = "blockIdx.x",
@@ -71,6 +83,9 @@ template <class T> DEVICE auto afresh(const T* table) {
   return (const __attribute__((address_space(4))) T*)((i64)table + zero);
 }
 template <class T> DEVICE void finish(T value) { asm volatile("" :: "v"(value)); }
+template <class T> struct alignas(2 * sizeof(T)) pair { T real, imag; };
+template <class T> DEVICE pair<T> load_pair(const T* p, bool wanted) { return wanted ? *(const pair<T>*)p : pair<T>{}; }
+template <class T> DEVICE void store_pair(T* p, T real, T imag) { *(pair<T>*)p = {real, imag}; }
 DEVICE f64 real_from_bits(i64 bits) { return __builtin_bit_cast(f64, bits); }
 DEVICE void report(i64* status, i64 code) { *(volatile i64*)status = code; }
 template <class T> DEVICE void add(T* total, T term) { __hip_atomic_fetch_add(total, term, __ATOMIC_RELAXED, __HIP_MEMORY_SCOPE_AGENT); }
@@ -99,6 +114,7 @@ UNARY(atanh) UNARY(erf) UNARY(erfc) BINARY(pow) BINARY(atan2) BINARY(hypot) BINA
     .signature = R"(extern "C" __attribute__((global, BOUNDS({bounds}))) void {name}({parameters}))",
     .has_parameters = true,
     .has_narrow_local_addresses = true,
+    .has_pairs = true,
     .local_memory = "extern __attribute__((shared, aligned(64))) char local[];",
     .thread = "__builtin_amdgcn_workitem_id_x()",
     .block = "__builtin_amdgcn_workgroup_id_x()",

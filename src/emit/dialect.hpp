@@ -46,6 +46,8 @@ struct Dialect {
   bool has_parameters = false;
   /// Whether 32 bits address all but global memory.
   bool has_narrow_local_addresses = false;
+  /// Whether the prelude has `load_pair` and `store_pair`, which move a complex number whole.
+  bool has_pairs = false;
   /// Declares the block's memory, unless the signature does. With the field `bytes`.
   std::string_view local_memory;
   std::string_view thread;

@@ -140,11 +140,6 @@ class Printer {
     const std::string pointer = fmt::format("{}{}{}*", language_.global_space, buffer.written ? "" : "const ",
                                             type),
                       parameter = pointer + std::string(buffer.restricted ? language_.restricted : "");
-    if (buffer.holds_pairs && dialect_.has_parameters && !language_.has_buffers) {
-      parameters[buffer.operand] = fmt::format("{} pairs{}", parameter, number);
-      return line("{0} const {1} = ({0})__builtin_assume_aligned(pairs{2}, {3});", pointer, name, number,
-                  2 * size_of(buffer.type));
-    }
     if (!language_.has_buffers || !runtime::has_start_in_buffer(function_.operands[buffer.operand]))
       return declare_operand(parameters, buffer.operand, parameter, name);
     parameters[buffer.operand] = buffer_parameters(buffer.operand, parameter);
@@ -296,7 +291,29 @@ class Printer {
         access, access.lane_stride == 1 ? index : fmt::format("{} + lane * {}ll", index, access.lane_stride));
   }
 
+  bool is_in_pair(const Instruction& access) const {
+    return dialect_.has_pairs && function_.buffers[access.buffer].holds_pairs;
+  }
+
+  bool store_one_pair(const Instruction& real, const Instruction& imag) const {
+    return real.kind == Kind::Store && imag.kind == Kind::Store && is_in_pair(real) &&
+           real.buffer == imag.buffer && real.immediate % 2 == 0 && imag.immediate == real.immediate + 1 &&
+           real.arguments[0] == imag.arguments[0] && real.arguments[1] == imag.arguments[1];
+  }
+
+  // One load serves both parts, however far apart they are first used.
+  void print_load_of_part(const Instruction& load) {
+    Instruction whole = load;
+    whole.immediate &= ~i64{1};
+    std::string& pair = pairs_[{load.buffer, whole.immediate, load.arguments}];
+    if (pair.empty())
+      line("const auto {} = load_pair(&{}, {});", pair = fmt::format("v{}", names_++), place_of(whole),
+           load.arguments[1] == none ? "true" : text(load, 1));
+    texts_[load.result] = pair + (load.immediate == whole.immediate ? ".real" : ".imag");
+  }
+
   void print_load(const Instruction& load) {
+    if (is_in_pair(load)) return print_load_of_part(load);
     const ValueType data = function_.values[load.result];
     const std::string place = place_of(load);
     if (data.lanes == 1)
@@ -350,15 +367,28 @@ class Printer {
   void print_block(const std::string& head, const Body& body) {
     line("{} {{", head);
     ++depth_;
+    pairs_.clear();
     print(body);
+    pairs_.clear();
     fresh_tables_.clear();
     --depth_;
     line("}}");
   }
 
   void print(const Body& body) {
-    for (const Instruction& instruction : body)
-      if (!uses_.is_dead(instruction)) print(instruction);
+    for (auto it = body.begin(); it != body.end(); ++it) {
+      if (it->kind == Kind::Assign || it->kind == Kind::Barrier || it->kind == Kind::Store ||
+          it->kind == Kind::AtomicAdd)
+        std::erase_if(pairs_, [&](const auto& pair) {
+          return it->kind == Kind::Assign || function_.buffers[std::get<0>(pair.first)].written;
+        });
+      if (it + 1 != body.end() && store_one_pair(it[0], it[1])) {
+        line("{}store_pair(&{}, {}, {});", lane_guard(*it), place_of(*it), text(it[0], 2), text(it[1], 2));
+        ++it;
+      } else if (!uses_.is_dead(*it)) {
+        print(*it);
+      }
+    }
   }
 
   void print(const Instruction& it) {
@@ -446,6 +476,8 @@ class Printer {
   std::set<std::string>& declarations_;
   std::vector<std::string> texts_;
   std::map<int, std::string> fresh_tables_;
+  std::map<std::tuple<int, i64, std::vector<Value>>, std::string>
+      pairs_;  ///< those that are loaded, by place
   Uses uses_;
   /// Variables and the entries of fresh tables must be used where the IR says, and no later.
   std::vector<bool> is_fleeting_;

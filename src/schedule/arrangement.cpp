@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <set>
 
+#include "passes/transforms.hpp"
 #include "schedule/strides.hpp"
 
 namespace ricci::schedule {
@@ -190,7 +191,9 @@ class Allocator {
 
 Arrangement arrange(const Schedule& schedule, const Target& target) {
   Arrangement quick = std::move(Allocator(schedule, target, schedule.depth_first).result);
-  if (schedule.depth_first || quick.local_bytes <= target.local_bytes / 4) return quick;
+  // Transforms that are taken one by one no longer share their work.
+  const int shares = std::ranges::any_of(schedule.kernel.tensors, passes::is_transform) ? 1 : 4;
+  if (schedule.depth_first || quick.local_bytes <= target.local_bytes / shares) return quick;
   Arrangement frugal = std::move(Allocator(schedule, target, true).result);
   return frugal.local_bytes < quick.local_bytes ? frugal : quick;
 }

@@ -196,6 +196,14 @@ Schedule in_lines(const passes::Kernel& kernel, const Target& target, const Reci
     schedule.resident_blocks = blocks_with_many_registers(schedule.lanes, target);
     for (Stage& stage : schedule.stages) stage.defers_stores = true;
   }
+  // Such a thread's loads are all that it has in flight, and a compiler that saves registers would keep them
+  // few.
+  const auto sums_alone = [](Tensor tensor) {
+    return is_reduction(tensor) && tensor->body->operands[0]->extent &&
+           !passes::is_short_variable(tensor->body->operands[0]);
+  };
+  if (per_element == 1 && std::ranges::any_of(kernel.tensors, sums_alone) && kernel.batch().size() > 1)
+    schedule.resident_blocks = blocks_with_many_registers(schedule.lanes, target);
   return schedule;
 }
 

@@ -67,9 +67,14 @@ void copy_by_engine(const View& destination, const View& source, const Stream& s
 void copy_by_kernel(const View& destination, const View& source, const Stream& stream) {
   static const Function identity = compile([](const Lazy& x) { return x; });
   const auto as_numbers = [&](const View& view) {
-    return View(view.data(), view.type(), view.shape(), view.strides())
-        .on(stream.device())
-        .permute(runtime::axes_by_stride(destination));
+    const View ordered = view.permute(runtime::axes_by_stride(destination));
+    Shape shape = ordered.shape(), strides = ordered.strides();
+    if (is_complex(view.type())) {
+      strides = ordered.real().strides();
+      shape.push_back(2);
+      strides.push_back(1);
+    }
+    return View(view.data(), part_type(view.type()), shape, strides).on(stream.device());
   };
   identity({as_numbers(source)}, {as_numbers(destination)}, stream);
 }

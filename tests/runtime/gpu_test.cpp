@@ -119,7 +119,7 @@ class Gpu : public testing::Test {
     std::vector<Operand> operands = x_a_y;
     operands.push_back({Operand::Kind::Status});
     return handwritten(
-        {.contract = {.checks = {"x[i]"}},
+        {.contract = {.checks = {"x[i] is out of range: it is"}},
          .launches = {{.function = "scale", .operands = operands, .blocks = size_n, .local_bytes = 50'000}}});
   }
   Array upload(const Doubles& values) const { return {device, View(values)}; }
