@@ -120,7 +120,9 @@ class Describer {
   void add(std::vector<Explanation::Transfer>& transfers, Tensor tensor, Storage place, double bytes,
            std::size_t step) const {
     // An input may share its place with an output.
-    const std::string name = tensor->kind == graph::TensorNode::Kind::Input ? tensor->name : name_of(place);
+    std::string name = tensor->kind == graph::TensorNode::Kind::Input ? tensor->name : name_of(place);
+    if (const auto part = static_cast<Part>(place.detail); part != Part::Whole)
+      name = fmt::format("{}({})", part == Part::Real ? "real" : "imag", name);
     auto known = std::ranges::find(transfers, name, &Explanation::Transfer::array);
     if (known == transfers.end())
       known = transfers.insert(known, {name, shape_of(tensor), 0, place.kind == Storage::Kind::Temporary});

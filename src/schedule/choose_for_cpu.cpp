@@ -194,12 +194,16 @@ Stage stage_for(Tensor tensor, const AxisRoles& roles, const Axes& lanes, int wi
 Schedule choose_for_cpu(const passes::Kernel& original, const Target& target, const Recipe& recipe) {
   // Points that come lane by lane may as well go to different elements, whose rows then waste no lanes. What
   // else those read is transposed once, by a copy.
+  const bool may_go_across = (recipe.style == 0 || recipe.style == Recipe::Elements) &&
+                             !original.batch().empty() &&
+                             std::ranges::all_of(original.tensors, can_vectorise_across_elements);
+  const bool copies =
+      may_go_across && (gathers_short_rows(original, target.vector_bytes / widest_entry(original)) ||
+                        has_costly_lists(original));
+  // No axis of a transform stays in lanes from one stage to the next.
   const bool prefers_across =
-      (recipe.style == 0 || recipe.style == Recipe::Elements) && !original.batch().empty() &&
-      std::ranges::all_of(original.tensors, can_vectorise_across_elements) &&
-      (gathers_short_rows(original, target.vector_bytes / widest_entry(original)) ||
-       has_costly_lists(original) || std::ranges::any_of(original.tensors, is_transform));
-  const passes::Kernel kernel = prefers_across ? with_input_copies(original, false) : original;
+      copies || (may_go_across && std::ranges::any_of(original.tensors, is_transform));
+  const passes::Kernel kernel = copies ? with_input_copies(original, false) : original;
   constexpr i64 fewest_points_prefetched = 16;
   constexpr int bytes_in_flight = 8192;  // a core's bandwidth times the latency of memory, with some to spare
   const bool contracts = std::ranges::any_of(kernel.tensors, is_reduction);

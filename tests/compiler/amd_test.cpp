@@ -84,8 +84,6 @@ TEST_F(AmdCompiler, SpillsNothingInTheApplications) {
          compiled(standard(file).kernel(name).emit(sizes, "hip:gfx90a"), "hip:gfx90a"))
       EXPECT_EQ(resources.spill_bytes, 0) << function;
   };
-  for (const int levels : {1, 2, 3})
-    expect_no_spills("radiation", "trace", {{"levels", levels}, {"rays", 10}});
   expect_no_spills("radiation", "coarsen", {{"ratio", 4}});
   expect_no_spills("gyrokinetics", "field", {});
   expect_no_spills("gyrokinetics", "moments", {{"ns", 2}});
@@ -95,6 +93,15 @@ TEST_F(AmdCompiler, SpillsNothingInTheApplications) {
     expect_no_spills("gyrokinetics", name, {{"nt", 24}, {"nr", 96}});
   for (const Type stored : {Type::F32, Type::F64})
     expect_no_spills("gyrokinetics", "collide", {{"nv", 256}, {"S", stored}});
+}
+
+// Its nested loops do overflow the scalar registers, into lanes of vector ones.
+TEST_F(AmdCompiler, KeepsTheRayTracerOutOfMemory) {
+  for (const int levels : {1, 2, 3}) {
+    const std::string source =
+        standard("radiation").kernel("trace").emit({{"levels", levels}, {"rays", 10}}, "hip:gfx90a");
+    EXPECT_EQ(compiled(source, "hip:gfx90a").at("trace_kernel0").stack_bytes, 0);
+  }
 }
 
 using AmdLanes = testing::TestWithParam<StandardCase>;

@@ -146,7 +146,7 @@ TEST(Diagnostics, OfStatements) {
       {"fn f<n>(a: [2*n]) = a; y = f(x)", "no argument decides 'n'"},
       {"fn f(a: f32) = a; y = f(x[0])", "narrowing needs a cast"},
       {"y = 0; fn f(a) { y += a; return a }; t = f(x)", "a function cannot change what lies outside it"},
-      {"fn f(a) { a[k[j]] += 1; return a }; y[i] = f(x)[i]", "call it from a 'for' block instead"},
+      {"fn f(a) { a[k[j]] += 1; return a }; y[i] = f(x)[i]", "write it in a 'for' block instead"},
   };
   // clang-format on
   for (const auto& [body, message] : mistakes) {

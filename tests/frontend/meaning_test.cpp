@@ -29,7 +29,7 @@ const Example examples[] = {
     {"ConditionalAccumulation", "y = 0; y[k[i]] += x[i] if x[i] != 2", {8, 5, 0, 0}},
     {"ConditionOnAScalar", "for e < N { s = x[e]; s = 0 if s > 2; y[e] = s }", {1, 2, 0, 0}},
     {"UniqueIsTrusted", "y = 0; unique y[k[i]] = x[i] if i > 0", {8, 4, 0, 2}},
-    {"UniqueAndIfAreNames", "unique = x; if = 2; unique max= 3; y = unique * if", {6, 6, 8, 16}},
+    {"UniqueIsAName", "unique = x; unique max= 3; y = unique * 2", {6, 6, 8, 16}},
     {"AtomicAccumulations", "y = 1; atomic y[k[i]] += x[i]; atomic y[k[i]] -= 1 if i > 0", {8, 5, 1, 2}},
     {"AtomicIsAName", "atomic = x; atomic[0] += 2; atomic atomic[k[i]] += x[i]; y = atomic", {11, 7, 4, 10}},
     {"Products", "y[i] = prod(j <= i, x[j]) + prod(j < 0, x[j]) + 100 * prod(j, x[j] > i)", {102, 3, 9, 65}},

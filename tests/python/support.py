@@ -29,7 +29,6 @@ def run(kernel: ricci.Kernel | str, device: ricci.Device, updated: str = "", **a
     kernel = ricci.compile(kernel).kernel() if isinstance(kernel, str) else kernel
     placed = {name: ricci.Array(a, device) if isinstance(a, np.ndarray) else a for name, a in arguments.items()}
     made = kernel.on(device)(**placed)
-    device.wait()
     results = [placed[name] for name in updated.split()]
     results += made if isinstance(made, tuple) else [] if made is None else [made]
     return np.asarray(results[0]) if len(results) == 1 else [np.asarray(result) for result in results]

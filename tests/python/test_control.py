@@ -41,7 +41,7 @@ def test_without_a_limit_many_points_end_soon(device):
     text = "kernel f(inout x: f64[N]) { for p < N { y = x[p]; while y > 0 { y += 1 }; x[p] = y } }"
     count = 1 if device.target.startswith("sim") else 1000
     with pytest.raises(ricci.Error, match="within its limit.*1000000"):
-        run(text, device, x=np.ones(count))
+        run(text, device, "x", x=np.ones(count))
 
 
 def test_branches_guard_reads_and_writes(device, rng):
