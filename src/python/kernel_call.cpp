@@ -26,6 +26,9 @@ bool has_type_fault(const runtime::Binding& binding, Arguments arguments, bool n
     if (array == nullptr) {
       const bool is_number = known.parameters[index].has_value();
       if (parameter.role == Role::Out ? is_number : needs_inputs && !is_number) return true;
+      if (is_number && std::holds_alternative<Argument::Complex>(*known.parameters[index]) &&
+          parameter.type_variable < 0 && !is_complex(parameter.type))
+        return true;
       continue;
     }
     if (const int variable = parameter.type_variable; variable >= 0 && !known.types[variable])
