@@ -221,16 +221,18 @@ Instruction Builder::access(Kind kind, Tensor array, Expr place, Expr guard, Lan
   };
   const auto is_shift = [](const auto& term) { return graph::is_size(term.atom); };
   graph::Linear shift;
+  const Expr whole = sum.build(graph_);
   if (std::ranges::any_of(sum.terms, is_strided)) {
     std::ranges::copy_if(sum.terms, std::back_inserter(shift.terms), is_shift);
     std::erase_if(sum.terms, is_shift);
   }
-  const Value index =
-      shift.terms.empty()
-          ? value(sum.build(graph_))
-          : compute(Op::Add,
-                    {value_as(sum.build(graph_), Type::I64), value_as(shift.build(graph_), Type::I64)},
-                    Type::I64);
+  if (!shift.terms.empty() && find(whole) == none) {
+    const Value shifted =
+        compute(Op::Add, {value_as(sum.build(graph_), Type::I64), value_as(shift.build(graph_), Type::I64)},
+                Type::I64);
+    scopes_.back().values[whole] = convert(shifted, narrowest_type(whole), 1);
+  }
+  const Value index = value(whole);
   access.arguments = {convert(index, function_.values[index].type, is_regular ? 1 : lanes.width),
                       is_true(guard) ? none : value(guard)};
   return access;
