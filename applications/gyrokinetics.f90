@@ -1,5 +1,6 @@
 !> The gyrokinetic mini-application. docs/applications.md has its arguments.
 program gyrokinetics
+  use, intrinsic :: iso_fortran_env, only: error_unit
   use mpi_f08
   use ricci
   use gyrokinetic_step
@@ -52,7 +53,10 @@ contains
       else if (word /= 'small') then
         status = 1
       end if
-      if (status /= 0) error stop 'usage: gyrokinetics [small | nl01 | nl02] [f32] [steps=N] [groups=N] [check]'
+      if (status == 0 .and. steps >= 0) cycle
+      if (rank == 0) write (error_unit, '(a)') 'usage: gyrokinetics [small | nl01 | nl02] [f32] [steps=N] [groups=N] [check]'
+      call MPI_Finalize()
+      stop 2
     end do
   end subroutine
 

@@ -11,7 +11,9 @@
 typedef float _Complex ricci_c64;
 typedef double _Complex ricci_c128;
 #else
+extern "C++" {
 #include <complex>
+}
 
 using ricci_c64 = std::complex<float>;
 using ricci_c128 = std::complex<double>;

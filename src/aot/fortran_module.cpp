@@ -19,7 +19,7 @@ constexpr std::string_view next_item = ", &\n      ";
 /// All that the subroutines name for themselves.
 constexpr std::string_view reserved =
     "handle stream stat errmsg args device outcome open_kernel c_bool c_double c_float c_int c_int32_t "
-    "c_int64_t c_ptr "
+    "c_int64_t c_ptr c_float_complex c_double_complex "
     "ricci_arg ricci_arg_t ricci_type_arg ricci_view ricci_view_t ricci_order_t ricci_stream_t "
     "ricci_device_t "
     "ricci_prebuilt_device ricci_c_stream ricci_free ricci_check ricci_ok ricci_bind ricci_call "
@@ -214,10 +214,11 @@ std::string fortran_module(const Library& library) {
 ! The axes of an array are the kernel's in reverse, but for a const one whose order says otherwise. Binding copies
 ! arrays from the host. Those of a call lie on its stream's device, or on the host if it has no stream.
 module {}
-  use, intrinsic :: iso_c_binding, only: c_bool, c_double, c_float, c_int, c_int32_t, c_int64_t, c_ptr
+  use, intrinsic :: iso_c_binding, only: c_bool, c_double, c_float, c_int, c_int32_t, c_int64_t, c_ptr, &
+                                         c_float_complex, c_double_complex
   use ricci_runtime
   implicit none
-  private :: c_bool, c_double, c_float, c_int, c_int32_t, c_int64_t, c_ptr
+  private :: c_bool, c_double, c_float, c_int, c_int32_t, c_int64_t, c_ptr, c_float_complex, c_double_complex
 {}
 contains
 {}

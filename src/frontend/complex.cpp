@@ -1,5 +1,7 @@
 #include "frontend/complex.hpp"
 
+#include <cmath>
+
 namespace ricci::frontend {
 namespace {
 
@@ -24,16 +26,18 @@ Complex exponential(Complex z) {
   if (z.imag->absorbing) return {length, z.imag};
   // An infinite length on the real axis must not make a NaN.
   return {length * make(Op::Cos, z.imag),
-          select(equal(z.imag, zero), z.imag, length * make(Op::Sin, z.imag))};
+          select(both(equal(z.imag, zero), equal(length, graph.number(HUGE_VAL, length->type))), z.imag,
+                 length * make(Op::Sin, z.imag))};
 }
 
 Complex root(Complex z) {
   Graph& graph = *z.real->graph;
   const Expr zero = graph.number(0, z.real->type), half = graph.number(0.5, z.real->type);
   const Expr larger = make(Op::Sqrt, half * make(Op::Abs, z.real) + half * modulus(z));
-  const Expr smaller = select(equal(larger, zero), zero, make(Op::Div, half * make(Op::Abs, z.imag), larger));
-  const Expr is_left = less(z.real, zero);
-  return {select(is_left, smaller, larger), make(Op::Copysign, select(is_left, larger, smaller), z.imag)};
+  const Expr is_left = less(z.real, zero),
+             known = select(is_left, make(Op::Copysign, larger, z.imag), larger);
+  const Expr other = select(equal(larger, zero), z.imag, make(Op::Div, half * z.imag, known));
+  return {select(is_left, other, known), select(is_left, known, other)};
 }
 
 }  // namespace

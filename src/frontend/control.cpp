@@ -1,6 +1,6 @@
 // `if` and `while`. A branch makes the writes in its arms conditional, and a loop becomes a While node.
 #include <algorithm>
-#include <utility>
+#include <array>
 
 #include "frontend/elaborator.hpp"
 #include "frontend/limits.hpp"
@@ -92,20 +92,20 @@ void Elaborator::run_branch(const Statement& statement, const Context& context) 
   if (constant(test)) return execute(is_true(test) ? statement.body : statement.otherwise, context);
 
   const Targets changed = targets_of(statement, *context.scope);
-  std::vector<Coverage> before;
-  for (const auto& [name, variable] : changed) before.push_back(variable->written);
-  std::vector<bool> is_whole(changed.size(), true);
-  const auto run = [&](const std::vector<Statement>& body, Expr holds) -> Scope& {
-    Scope& scope = run_arm(body, holds, changed, context);
-    for (std::size_t k = 0; k < changed.size(); ++k)
-      if (!std::exchange(changed[k].second->written, before[k]).covers({}, graph_.boolean(true)))
-        is_whole[k] = false;
-    return scope;
-  };
-  Scope& first = run(statement.body, test);
-  Scope& second = run(statement.otherwise, negation(test));
-  for (std::size_t k = 0; k < changed.size(); ++k)
-    if (is_whole[k]) changed[k].second->written = {};
+  std::vector<Arm> arms;
+  std::array<std::map<const Variable*, Coverage>, 2> written;
+  for (std::size_t k = 0; k < 2; ++k) {
+    for (const auto& [name, variable] : changed) written[k][variable] = variable->written;
+    arms.push_back(run_arm(k == 0 ? statement.body : statement.otherwise, k == 0 ? test : negation(test),
+                           changed, context));
+    for (const auto& [name, variable] : changed) std::swap(written[k][variable], variable->written);
+  }
+  // What one arm writes at a point of the blocks counts if the other writes it at that same point.
+  for (std::size_t k = 0; k < 2; ++k)
+    for (const auto& [variable, region] : arms[k].writes)
+      if (written[1 - k].at(variable).covers(region.subscripts, region.condition))
+        mark_written(*variable, region);
+  Scope &first = *arms[0].scope, &second = *arms[1].scope;
 
   // In the order of the source, so that the graph is the same in every run.
   const auto join = [&](const Span& name) {
@@ -124,8 +124,18 @@ void Elaborator::run_branch(const Statement& statement, const Context& context) 
   });
 }
 
-Scope& Elaborator::run_arm(const std::vector<Statement>& body, Expr test, const Targets& changed,
-                           const Context& context) {
+/// Within an arm, a point of the enclosing blocks can rely only on its own writes.
+void Elaborator::mark_written(Variable& variable, Region region) {
+  if (variable.written.is_complete()) return;
+  if (variable.branches < arms_.size()) {
+    arms_.back().writes.emplace_back(&variable, region);
+    for (const Expr fixed : block_variables(0, arms_.back().blocks)) std::erase(region.variables, fixed);
+  }
+  variable.written.add(region);
+}
+
+Elaborator::Arm Elaborator::run_arm(const std::vector<Statement>& body, Expr test, const Targets& changed,
+                                    const Context& context) {
   // A loop has checked that all its variables are small.
   const bool may_jump =
       loops_ > 0 && std::ranges::all_of(changed, [&](const auto& target) {
@@ -134,17 +144,18 @@ Scope& Elaborator::run_arm(const std::vector<Statement>& body, Expr test, const 
   const Exprs before = may_jump ? entries_of(changed) : Exprs{};
   const Expr start = graph_.index_within({});
   Scope& scope = scopes_.emplace_back(context.scope);
-  branches_.push_back(test);
+  arms_.push_back({test, blocks_.size(), {}, &scope});
   execute(body, {&scope, both(context.condition, test), context.at_point});
-  branches_.pop_back();
+  Arm arm = std::move(arms_.back());
+  arms_.pop_back();
 
   const Exprs after = may_jump ? entries_of(changed) : Exprs{};
-  if (after.size() != before.size() || !is_worth_skipping(after, start)) return scope;
+  if (after.size() != before.size() || !is_worth_skipping(after, start)) return arm;
   graph::Loop branch{.condition = test};
   for (std::size_t k = 0; k < after.size(); ++k)
     branch.add(graph_.state(after[k]->type), cast(before[k], after[k]->type), after[k]);
   take_results(changed, branch.node(), graph_.boolean(true), context);
-  return scope;
+  return arm;
 }
 
 void Elaborator::run_loop(const Statement& statement, const Context& context) {

@@ -44,6 +44,14 @@ class Elaborator {
     Expr first;      ///< what the name stands for where the variable is 0
   };
 
+  /// An arm of an `if` that is being elaborated.
+  struct Arm {
+    Expr test;
+    std::size_t blocks = 0;  ///< that enclose it. Its test may differ between their points
+    std::vector<std::pair<Variable*, Region>> writes;  ///< to arrays from outside
+    Scope* scope = nullptr;
+  };
+
   /// Subscripts, one for each axis, and null where it is taken whole.
   struct Selection {
     Exprs subscripts;
@@ -156,8 +164,8 @@ class Elaborator {
   // control.cpp
   Expr condition_of(const Expression& condition, const Context& context);
   void run_branch(const Statement& statement, const Context& context);
-  Scope& run_arm(const std::vector<Statement>& body, Expr test, const Targets& changed,
-                 const Context& context);
+  Arm run_arm(const std::vector<Statement>& body, Expr test, const Targets& changed, const Context& context);
+  void mark_written(Variable& variable, Region region);
   void run_loop(const Statement& statement, const Context& context);
   void require_loop_states(const Targets& changed) const;
   bool try_loop(const Statement& statement, const Targets& changed, graph::Loop& loop,
@@ -185,7 +193,7 @@ class Elaborator {
   std::deque<Index> block_indices_;
   std::deque<Packing> packings_;
   std::vector<Block> blocks_;
-  Exprs branches_;  ///< the tests of the enclosing arms
+  std::vector<Arm> arms_;
   int loops_ = 0;
   std::vector<const Definition*> call_stack_;
   std::vector<Span> call_sites_;

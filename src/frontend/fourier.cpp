@@ -88,7 +88,10 @@ class Transformer {
       }
       Exprs reals, imags;
       for (const auto [real, imag] : numbers) reals.push_back(real), imags.push_back(imag);
-      entry = stored({choose(*digit, reals), choose(*digit, imags)}, joined(lines_, digits), "fft");
+      const Expr k = graph_.index(graph_.with_reach((*digit)->extent, graph::Reach::Lane));
+      Exprs axes = joined(lines_, digits);
+      std::ranges::replace(axes, *digit, k);
+      entry = at(stored({choose(k, reals), choose(k, imags)}, axes, "fft"), {k}, {*digit});
     }
     return [=](Expr place, Expr guard) {
       const Exprs reversed(digits.rbegin(), digits.rend());

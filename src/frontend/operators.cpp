@@ -40,7 +40,7 @@ Value pointwise(Op op, std::span<const Value> operands, const Span& where) {
         apply(op, Complex::of(operands.front()), Complex::of(operands.back()));
     if (!result)
       fail_at(where, "'{}' takes no complex numbers; take real(...), imag(...) or abs(...) of them",
-              name_of(op));
+              op == Op::FloorDiv ? "quotient" : name_of(op));
     return {
         shape_among(operands), result->real, operands.front().weak && !is_comparison(op), {}, result->imag};
   }
@@ -81,6 +81,8 @@ std::optional<i64> small_exponent(const Value& exponent, bool base_is_real) {
 
 Value power(const std::vector<Value>& operands, const Span& where) {
   const auto exponent = small_exponent(operands[1], is_float(operands[0].body->type));
+  if (!exponent && (operands[0].imaginary || operands[1].imaginary))
+    fail_at(where, "a complex 'pow' takes a whole literal exponent of at most 16; write exp(y * log(x))");
   if (!exponent) return real_function(Op::Pow, operands, where);
   Value result =
       *exponent < 0 || is_float(operands[1].type()) ? as_real(operands[0]) : as_number(operands[0]);

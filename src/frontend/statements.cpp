@@ -101,13 +101,13 @@ void Elaborator::execute(const std::vector<Statement>& body, const Context& cont
 }
 
 Variable Elaborator::fresh(Variable::Kind kind, Value value, Coverage written) const {
-  return {kind, std::move(value), std::move(written), blocks_.size(), branches_.size()};
+  return {kind, std::move(value), std::move(written), blocks_.size(), arms_.size()};
 }
 
 /// Whether it is a temporary from within the innermost block and arm, which may take any new value.
 bool Elaborator::is_local(const Variable& variable) const {
   return variable.kind == Variable::Kind::Temporary && variable.blocks == blocks_.size() &&
-         variable.branches == branches_.size();
+         variable.branches == arms_.size();
 }
 
 void Elaborator::declare(const Statement& statement, const Context& context) {

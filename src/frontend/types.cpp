@@ -97,7 +97,9 @@ void unify(std::span<Value> values, const Span& where) {
 
 Value widened(const Value& value, Type type, const Span& receiver, const Span& where) {
   if (value.imaginary && !is_complex(type))
-    fail_at(where, "{} holds {}, but this value is complex; take real(...) or abs(...) of it",
+    fail_at(where,
+            "{} holds {}, but this value is complex; make it complex from the start, or take real(...) or "
+            "abs(...)",
             receiver.quoted(), name_of(type));
   const bool widens = value.weak ? is_float(part_type(type)) || (is_integer(type) && is_integer(value.type()))
                                  : promoted(value.type(), type) == type;

@@ -61,8 +61,8 @@ void Elaborator::update(const Target& target, Variable& variable, const Selectio
 
   // A branch sees to what counts as written after it.
   const Region within_arm = region;
-  for (const Expr test : std::span(branches_).subspan(variable.branches))
-    region.condition = both(test, region.condition);
+  for (const Arm& arm : std::span(arms_).subspan(variable.branches))
+    region.condition = both(arm.test, region.condition);
 
   if (combine)
     require_written(variable, target.span, region.subscripts, context.guarded_by(region.condition));
@@ -85,7 +85,7 @@ void Elaborator::update(const Target& target, Variable& variable, const Selectio
     array.body = updated.body;
     array.imaginary = updated.imaginary;
   }
-  if (!combine && !points.is_conditional) variable.written.add(within_arm);
+  if (!combine && !points.is_conditional) mark_written(variable, within_arm);
 }
 
 /// An accumulation in a block must say where each point's part goes. Names decide what the subscripts cannot,

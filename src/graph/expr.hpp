@@ -52,8 +52,13 @@ struct Interval {
 /// How often a value can change, from never to every call.
 enum class Variability : std::uint8_t { Literal, Const, Sizes, Fixed, Call };
 
-/// Whether a block holds all of an axis. That usually follows from the extent's value.
-enum class Reach : std::uint8_t { Usual, Local, Batch };
+/// How much of the hardware an axis may be spread over. That usually follows from the extent's value.
+enum class Reach : std::uint8_t {
+  Usual,
+  Lane,  ///< its entries share their work, so one lane should have them all
+  Local,
+  Batch,
+};
 
 /// A scalar expression. Subscripts, sizes and variables are i64.
 ///
@@ -183,6 +188,9 @@ class Graph {
   Tensor list(std::vector<i64> entries);
   /// A literal that is known as the extent of a packed axis.
   Expr packed_extent(i64 count);
+
+  /// The same literal, as the extent of such axes.
+  Expr with_reach(Expr extent, Reach reach) { return intern({.reach = reach, .value = extent->value}); }
 
   /// Interns a node as it stands.
   Expr intern(Node node);

@@ -18,8 +18,7 @@ constexpr std::size_t most_inlined_operands = 48;
 /// How a tensor is read.
 struct Uses {
   std::set<Tensor> readers;
-  std::set<Exprs> shifted;            ///< the distinct subscripts that are more than variables and constants
-  std::set<std::size_t> varied_axes;  ///< where some subscript is no constant
+  std::set<Exprs> shifted;  ///< the distinct subscripts that are more than variables and constants
   bool plain = false;
   bool sliced = false;  ///< some subscript is a constant
   bool stored = false;  ///< it has to be in memory anyway
@@ -38,8 +37,6 @@ std::unordered_map<Tensor, Uses> find_uses(const graph::Program& program) {
         return subscript->is_variable() || is_constant(subscript);
       };
       use.readers.insert(tensor);
-      for (std::size_t axis = 0; axis < subscripts.size(); ++axis)
-        if (!is_constant(subscripts[axis])) use.varied_axes.insert(axis);
       use.sliced |= std::ranges::any_of(subscripts, is_constant);
       if (std::ranges::all_of(subscripts, is_plain) && !tensor->collides)
         use.plain = true;
@@ -98,8 +95,7 @@ bool is_worth_keeping(Tensor map, const Uses& uses, std::optional<Purpose> purpo
     return purpose == Purpose::LocalOperand && target.is_gpu() && source && !is_computed(source) &&
            !is_table(source);
   }
-  if (purpose || uses.stored || (is_table(map) && calls_functions(map))) return true;
-  if (const auto axis = transform_axis(map); axis && uses.varied_axes.contains(*axis)) return true;
+  if (purpose || uses.stored || is_transform(map) || (is_table(map) && calls_functions(map))) return true;
   // A transform reads each entry once, whatever its subscripts.
   if (!map->body->reduces && std::ranges::all_of(uses.readers, is_transform)) return false;
   if (map->body->reduces && batch_part(map, map->domain).size() < 2) return true;

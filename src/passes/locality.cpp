@@ -12,7 +12,7 @@ constexpr i64 most_table_entries = 65536;
 }  // namespace
 
 bool is_short(Expr extent) {
-  if (extent->reach != graph::Reach::Usual) return extent->reach == graph::Reach::Local;
+  if (extent->reach != graph::Reach::Usual) return extent->reach != graph::Reach::Batch;
   // A packed axis stands for several, so it may be longer.
   return extent->op == Op::Literal && extent->value.bits <= longest_local_axis * (extent->is_packed ? 4 : 1);
 }

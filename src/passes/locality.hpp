@@ -26,6 +26,11 @@ inline bool holds_components(i64 extent, i64 fastest, i64 later_axes) {
 bool is_short(Expr extent);
 inline bool is_short_variable(Expr variable) { return variable->extent && is_short(variable->extent); }
 
+/// Whether two extents are equal, whatever their reach.
+inline bool is_as_long(Expr a, Expr b) {
+  return a == b || (a->op == Op::Literal && b->op == Op::Literal && a->value == b->value);
+}
+
 /// A variable's extent, or a nominal one if that is known only at run time.
 double extent_of(Expr variable);
 /// The product of the extents of those variables that are short.

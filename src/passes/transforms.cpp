@@ -1,7 +1,6 @@
 #include "passes/transforms.hpp"
 
 #include <algorithm>
-#include <set>
 
 #include "graph/build.hpp"
 #include "graph/rewrite.hpp"
@@ -15,27 +14,13 @@ using graph::Reach;
 /// Two arrays of so many doubles leave a multiprocessor room for several blocks.
 constexpr i64 most_points = 4096;
 
-std::set<Expr> data_of_arm(Expr choice, Expr axis, bool is_first) {
-  while (choice->op == Op::Select && choice->operands[0]->variables == Exprs{axis})
-    choice = choice->operands[is_first ? 1 : 2];
-  std::set<Expr> data;
-  graph::walk({choice}, [&](Expr expr) {
-    if (expr->op == Op::Read && !is_table(expr->tensor)) data.insert(expr);
-  });
-  return data;
-}
-
-Expr with_reach(Expr extent, Reach reach) {
-  return extent->graph->intern({.reach = reach, .value = extent->value});
-}
-
 /// The slowest axes give way, until an element fits.
 Exprs shrunk_shape(Tensor transform) {
   Exprs shape = transform->shape;
   const int kept = transform_axis(transform).value();
   for (int axis = 0; axis < transform->rank(); ++axis)
     if (axis != kept && is_short(shape[axis]) && local_points(transform->graph->axes(shape)) > most_points)
-      shape[axis] = with_reach(shape[axis], Reach::Batch);
+      shape[axis] = transform->graph->with_reach(shape[axis], Reach::Batch);
   return shape;
 }
 
@@ -43,13 +28,14 @@ Exprs shrunk_shape(Tensor transform) {
 Exprs following_shape(Tensor map) {
   Exprs shape = map->shape;
   const auto follow = [&](Expr variable, Reach reach) {
-    if (variable->op == Op::Axis) shape[variable->value.bits] = with_reach(variable->extent, reach);
+    if (variable->op == Op::Axis)
+      shape[variable->value.bits] = map->graph->with_reach(variable->extent, reach);
   };
   for (const Expr read : reads_of(map)) {
     const bool reads_transform = is_transform(read->tensor);
     for (std::size_t axis = 0; read->op == Op::Read && axis < read->subscripts().size(); ++axis) {
       const Expr subscript = read->operands[axis], extent = read->tensor->shape[axis];
-      if (extent->reach != Reach::Usual && subscript->extent &&
+      if (extent->reach >= Reach::Local && subscript->extent &&
           constant(subscript->extent) == constant(extent))
         follow(subscript, extent->reach);
       if (!reads_transform || !is_short(extent)) continue;
@@ -65,18 +51,9 @@ Exprs following_shape(Tensor map) {
 }  // namespace
 
 std::optional<int> transform_axis(Tensor tensor) {
-  const Expr body = tensor->body;
-  if (tensor->kind != TensorNode::Kind::Map || body->op != Op::Select || body->reduces) return std::nullopt;
-  const Expr test = body->operands[0];
-  if (test->reads || test->variables.size() != 1) return std::nullopt;
-  const Expr axis = test->variables[0];
-  if (!is_short_variable(axis) || axis->extent->value.bits <= most_components) return std::nullopt;
-  const std::set<Expr> first = data_of_arm(body, axis, true), last = data_of_arm(body, axis, false);
-  const auto follows_axis = [&](Expr read) { return depends_on(read, axis); };
-  const i64 shared = std::ranges::count_if(first, [&](Expr read) { return last.contains(read); });
-  if (2 * shared < axis->extent->value.bits || std::ranges::any_of(reads_of(tensor), follows_axis))
-    return std::nullopt;
-  return static_cast<int>(axis->value.bits);
+  if (tensor->kind != TensorNode::Kind::Map || tensor->body->op == Op::Read) return std::nullopt;
+  const auto axis = std::ranges::find(tensor->shape, Reach::Lane, [](Expr extent) { return extent->reach; });
+  return axis == tensor->shape.end() ? std::nullopt : std::optional<int>(axis - tensor->shape.begin());
 }
 
 void resize_elements(graph::Program& program) {

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <set>
 
-#include "passes/transforms.hpp"
 #include "schedule/strides.hpp"
 
 namespace ricci::schedule {
@@ -124,7 +123,8 @@ class Allocator {
   bool can_replace(Tensor old, const Task& task, const LocalArray& array) const {
     const Lifetime& life = lifetimes_.at(old);
     const LocalArray& theirs = result.arrays.at(old);
-    if (life.end() > now_ || life.step == now_ || old->shape != task.tensor->shape ||
+    if (life.end() > now_ || life.step == now_ ||
+        !std::ranges::equal(old->shape, task.tensor->shape, passes::is_as_long) ||
         old->type != task.tensor->type || theirs.strides != array.strides ||
         theirs.element_stride != array.element_stride)
       return false;
@@ -191,9 +191,7 @@ class Allocator {
 
 Arrangement arrange(const Schedule& schedule, const Target& target) {
   Arrangement quick = std::move(Allocator(schedule, target, schedule.depth_first).result);
-  // Transforms that are taken one by one no longer share their work.
-  const int shares = std::ranges::any_of(schedule.kernel.tensors, passes::is_transform) ? 1 : 4;
-  if (schedule.depth_first || quick.local_bytes <= target.local_bytes / shares) return quick;
+  if (schedule.depth_first || quick.local_bytes <= target.local_bytes / 4) return quick;
   Arrangement frugal = std::move(Allocator(schedule, target, true).result);
   return frugal.local_bytes < quick.local_bytes ? frugal : quick;
 }

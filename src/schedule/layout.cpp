@@ -85,7 +85,8 @@ bool is_aligned(Expr read, const Layout& reader, const Layout& owner) {
     const bool is_same_axis =
         axis == element_axis || own_axis == element_axis
             ? axis == own_axis
-            : read->operands[axis] == read->graph->axis(own_axis, read->tensor->shape[axis]);
+            : read->operands[axis]->op == Op::Axis && read->operands[axis]->value.bits == own_axis &&
+                  passes::is_as_long(read->operands[axis]->extent, read->tensor->shape[axis]);
     if (!is_same_axis || reader.weight(ours[d]) != owner.weight(theirs[d])) return false;
   }
   const std::vector<bool> batch = passes::batch_axes(read->tensor);

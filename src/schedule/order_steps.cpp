@@ -61,7 +61,17 @@ class Orderer {
   /// memory.
   void follow_kernel_order() {
     keeps_phases_apart_ = false;
-    for (std::size_t t = 0; t < tasks_.size(); ++t) phases_[t] = static_cast<int>(t);
+    for (std::size_t t = 0; t < tasks_.size(); ++t) {
+      // Transforms of the same data share their work, and so stay together.
+      const bool may_have_twin = is_transform(tasks_[t].tensor);
+      const auto is_twin = [&](std::size_t u) {
+        return tasks_[u].tensor->shape == tasks_[t].tensor->shape && !operands_[t].empty() &&
+               operands_[u] == operands_[t];
+      };
+      std::size_t first = may_have_twin ? 0 : t;
+      while (first < t && !is_twin(first)) ++first;
+      phases_[t] = static_cast<int>(first);
+    }
   }
 
   std::vector<Step> steps() {

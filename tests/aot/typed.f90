@@ -13,6 +13,7 @@ program typed
   call indices()
   call packed()
   call names()
+  call complex_numbers()
 
 contains
 
@@ -96,6 +97,16 @@ contains
     call small_lower_call(lower, x, y, terms(:5, :), stat=status, errmsg=message)
     call expect(status == ricci_error .and. index(message, "'terms'") > 0, 'a short packed axis')
     call small_lower_free(lower)
+  end subroutine
+
+  subroutine complex_numbers()
+    type(small_turn_t) :: turn
+    complex(c_float) :: z(2) = [(1, 2), (3, -4)]
+    complex(dp) :: turned(2)
+    call small_turn_bind(turn)
+    call small_turn_call(turn, (2.0_dp, 1.0_dp), z, turned)
+    call expect(all(turned == (2, 1) * z), 'complex numbers')
+    call small_turn_free(turn)
   end subroutine
 
   subroutine names()

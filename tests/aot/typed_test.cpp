@@ -40,6 +40,16 @@ Doubles rows_times(const Doubles& matrix, const Doubles& rows, int n) {
   return result;
 }
 
+TEST(Typed, ComplexNumbersAreTheStandardOnes) {
+  const std::complex<float> z(3, -4);
+  std::complex<double> turned;
+  small_turn_t turn;
+  EXPECT_OK(small_turn_bind(&turn));
+  EXPECT_OK(small_turn_call(&turn, 1, {2, 1}, &z, &turned, nullptr));
+  EXPECT_EQ(turned, std::complex(10.0, -5.0));
+  small_turn_destroy(&turn);
+}
+
 TEST(Typed, PackedExtentsFollowFromSizes) {
   const Doubles L = counting(6, 1), x{1, 10, 100};
   Doubles y(3), terms(6);

@@ -27,7 +27,9 @@ KERNELS = ricci.compile(TEXT)
 def run(kernel: ricci.Kernel | str, device: ricci.Device, updated: str = "", **arguments: Any) -> Any:
     """Takes NumPy arrays. Gives those that are named as updated, and then the results; one comes alone."""
     kernel = ricci.compile(kernel).kernel() if isinstance(kernel, str) else kernel
-    placed = {name: ricci.Array(a, device) if isinstance(a, np.ndarray) else a for name, a in arguments.items()}
+    placed = {
+        name: ricci.Array(a, device) if isinstance(a, np.ndarray) else a for name, a in arguments.items()
+    }
     made = kernel.on(device)(**placed)
     results = [placed[name] for name in updated.split()]
     results += made if isinstance(made, tuple) else [] if made is None else [made]

@@ -19,12 +19,19 @@ def gaussian(rng, *shape):
 @pytest.mark.parametrize(("dtype", "tolerance"), [(np.complex128, 1e-13), (np.complex64, 2e-5)])
 def test_arithmetic_and_functions(device, rng, dtype, tolerance):
     formulas = (
-        "a + b, a - 2j, -a * b, a / b, x / a, a / x, 3 * a * 1.5j, conj(a), real(a), imag(a), abs(a), exp(a), "
-        "exp(1j * x), log(a), sqrt(a), pow(a, 3), pow(a, -2), where(x > 0, a, 1), a * (a == b), a * (a != x), imag(x)"
+        "a + b, a - 2j, -a * b, a / b, x / a, a / x, 3 * a * 1.5j, conj(a), real(a), imag(a), abs(a), "
+        "exp(a), exp(1j * x), log(a), sqrt(a), pow(a, 3), pow(a, -2), where(x > 0, a, 1), a * (a == b), "
+        "a * (a != x), imag(x)"
     )
-    a, b, x = complex_normal(rng, 37).astype(dtype), complex_normal(rng, 37).astype(dtype), rng.normal(size=37)
+    a, b, x = (
+        complex_normal(rng, 37).astype(dtype),
+        complex_normal(rng, 37).astype(dtype),
+        rng.normal(size=37),
+    )
     b[::3], x = a[::3], x.astype(a.real.dtype)
-    text = f"kernel f<C, R>(in a: C[N], in b: C[N], in x: R[N], out y: C[22,N]) {{ y = [{formulas}, complex(x, 2)] }}"
+    text = f"""kernel f<C, R>(in a: C[N], in b: C[N], in x: R[N], out y: C[22,N]) {{
+      y = [{formulas}, complex(x, 2)]
+    }}"""
     expected = [*eval(formulas, {**vars(np), "a": a, "b": b, "x": x}), x + 2j]
     found = run(text, device, a=a, b=b, x=x)
     assert found.dtype == dtype
@@ -35,6 +42,23 @@ def test_extreme_numbers_neither_overflow_nor_leave_their_branch(device):
     a = np.array([1e300 + 2e300j, 1e-300 - 3e-300j, -4 + 0j, complex(-4, -0.0), 0j, 2j])
     text = "kernel f(in a: c128[N], out y: c128[3,N]) { y = [a / (a + (a == 0)), sqrt(a), abs(a)] }"
     assert_allclose(run(text, device, a=a), [a != 0, np.sqrt(a), abs(a)], rtol=1e-15, atol=0)
+
+
+def test_tangents_hold_on_the_axes_too(rng):
+    z = np.array([2, complex(2, -0.0), 3j, complex(-0.0, -3), -2, complex(-2, -0.0), *complex_normal(rng, 5)])
+    text = """fn all(z) = [exp(z), sqrt(z), log(z), 1 / z]
+    kernel f(in z: c128[N], in dz: c128, out y: c128[4,N]) { y = tangent(all, z, dz) }"""
+    slopes = np.array([np.exp(z), 0.5 / np.sqrt(z), 1 / z, -1 / z**2])
+    assert_allclose(run(text, ricci.Device("reference"), z=z, dz=0.5 + 1j), slopes * (0.5 + 1j), rtol=1e-14)
+
+
+def test_traced_numbers_widen_but_never_narrow():
+    jax = pytest.importorskip("jax")
+    kernel = ricci.compile("kernel f<T>(in a: T, in x: T[N], out y: T[N]) { y = a * x }").f
+    jitted = jax.jit(lambda a, x: kernel(a, x))
+    assert_array_equal(jitted(2.5, np.array([1j])), [2.5j])
+    with pytest.raises(TypeError, match="was given a complex number"):
+        jitted(1 + 2j, np.ones(1))
 
 
 def test_statements_see_both_old_parts(device, rng):
@@ -48,7 +72,12 @@ def test_statements_see_both_old_parts(device, rng):
       norm = sum(e, i, conj(x[e,i]) * x[e,4-i])
       swapped[e] = complex(imag(x[e,2]), real(x[e,2]))
     }"""
-    A, x, total, at = gaussian(rng, 5, 5), gaussian(rng, 33, 5), gaussian(rng, 4), rng.integers(0, 4, 33, np.int32)
+    A, x, total, at = (
+        gaussian(rng, 5, 5),
+        gaussian(rng, 33, 5),
+        gaussian(rng, 4),
+        rng.integers(0, 4, 33, np.int32),
+    )
     found = run(text, device, "x total", A=A, s=1 - 2j, at=at, fill=3j, x=x, total=total)
     x = (1 - 2j) * x @ A.T
     x[:, 0] = 3j
@@ -78,7 +107,9 @@ def test_loops_and_tangents_carry_both_parts(device, rng):
 
 @pytest.mark.parametrize("target", ["reference", "cpu", "sim"])
 def test_strides_stacks_and_outputs_that_are_inputs(rng, target):
-    kernel = ricci.compile("kernel f(in x: c128[2,N], in y: c128[N], out z: c128[N]) { z = x[0] * y + x[1] }").f
+    kernel = ricci.compile(
+        "kernel f(in x: c128[2,N], in y: c128[N], out z: c128[N]) { z = x[0] * y + x[1] }"
+    ).f
     parts, storage = [gaussian(rng, 19), gaussian(rng, 19)], gaussian(rng, 38)
     expected = storage.copy()
     expected[::-2] = parts[0] * storage[::-2] + parts[1]
@@ -91,7 +122,11 @@ def test_strides_stacks_and_outputs_that_are_inputs(rng, target):
 @pytest.mark.parametrize("shapes", [((70, 9, 4), (4, 5)), ((2, 300, 200), (200, 150))])
 def test_einsum_mixes_types(rng, shapes):
     a, b = gaussian(rng, *shapes[0]), gaussian(rng, *shapes[1])
-    for first, second in [(a, b), (a.astype(np.complex64), np.float32(b.real)), (a.real, b.astype(np.complex64))]:
+    for first, second in [
+        (a, b),
+        (a.astype(np.complex64), np.float32(b.real)),
+        (a.real, b.astype(np.complex64)),
+    ]:
         assert_array_equal(ricci.einsum("eij,jk->eik", first, second), first @ second, strict=True)
 
 
@@ -130,6 +165,7 @@ def test_tools_take_them(rng, tmp_path, monkeypatch):
         ("x = f64(z)", "no cast to f64"),
         ("x = where(z < 1, 0, 1)", "'<' takes no complex numbers"),
         ("z = sin(z)", "'sin' takes no complex numbers"),
+        ("z = pow(z, 0.5)", "takes a whole literal exponent"),
         ("z = max(z, 0)", "'max' takes no complex numbers"),
         ("z = complex(z, 1)", "takes two real numbers"),
         ("z[0] = prod(i, z[i])", "only reduction of complex numbers is 'sum'"),

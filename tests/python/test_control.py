@@ -28,7 +28,9 @@ def orbit(x):
 
 def test_each_point_takes_its_own_turns(device):
     orbits = [orbit(x) for x in range(1, 98)]
-    assert_array_equal(run(COLLATZ, device, start=np.arange(1, 98)), [[len(o) - 1 for o in orbits], [max(o) for o in orbits]])
+    assert_array_equal(
+        run(COLLATZ, device, start=np.arange(1, 98)), [[len(o) - 1 for o in orbits], [max(o) for o in orbits]]
+    )
 
 
 def test_a_loop_that_never_ends_reports_its_limit(device):
@@ -40,7 +42,7 @@ def test_a_loop_that_never_ends_reports_its_limit(device):
 def test_without_a_limit_many_points_end_soon(device):
     text = "kernel f(inout x: f64[N]) { for p < N { y = x[p]; while y > 0 { y += 1 }; x[p] = y } }"
     count = 1 if device.target.startswith("sim") else 1000
-    with pytest.raises(ricci.Error, match="within its limit.*1000000"):
+    with pytest.raises(ricci.Error, match=r"within its limit.*1000000"):
         run(text, device, "x", x=np.ones(count))
 
 
@@ -60,6 +62,16 @@ def test_branches_guard_reads_and_writes(device, rng):
     found = run(text, device, "y bins", k=k, x=x, y=y, bins=np.zeros(6))
     assert_array_equal(found[::2], [y + inside * taken, np.select([k < 0, inside], [1, taken], 2)])
     assert_array_equal(found[1], np.bincount(k[inside], minlength=6))
+
+
+def test_what_both_arms_write_counts(device):
+    text = """kernel f(in x: f64[N], out y: f64[N,3]) {
+      for p < N {
+        if x[p] > 0 { y[p,0] = 1; y[p,1] = y[p,0] + 1 } else if x[p] < 0 { y[p, c < 2] = 5 } else { y[p] = 7 }
+        y[p,2] = 3
+      }
+    }"""
+    assert_array_equal(run(text, device, x=np.array([1.0, -1, 0])), [[1, 2, 3], [5, 5, 3], [7, 7, 3]])
 
 
 def test_loops_nest_carry_arrays_and_have_tangents(device, rng):
@@ -92,7 +104,7 @@ def test_loops_nest_carry_arrays_and_have_tangents(device, rng):
 
 def test_a_nan_from_a_loop_is_traced():
     text = "kernel f(inout x: f64[N]) { for p < N {\n y = x[p]\n while y > -5 { y = log(y) }\n x[p] = y } }"
-    with pytest.raises(ricci.Error, match="first NaN.*'y' for p = 1"):
+    with pytest.raises(ricci.Error, match=r"first NaN.*'y' for p = 1"):
         ricci.compile(text).f.check_nan(np.array([-9.0, 3.0]))
 
 
@@ -102,6 +114,8 @@ def test_a_nan_from_a_loop_is_traced():
         ("if x > 0 { y = 1 }", "must be one bool"),
         ("if x[0] { y = 1 }", "must be a bool"),
         ("if x[0] > 0 { y = 1 }", "'y' is never written"),
+        ("for p < N { if x[p] > 0 { y[p] = 1 } else { y[N-1-p] = 2 } }", "'y' is never written"),
+        ("for p < N { if x[p] > 0 { y[p] = 1; y[p] = y[N-1-p] } else { y[p] = 2 } }", "may not be written"),
         ("if x[0] > 0 { t = 1 }; y = t", "unknown name 't'"),
         ("y = x; while y[0] > 0 { y -= 1 }", "carries at most 256 numbers"),
         ("y = x; for p < N { while y[p] > 0 { y[p] -= 1 } }", "lies outside its block"),

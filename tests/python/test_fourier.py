@@ -7,7 +7,9 @@ from support import assert_close, complex_normal, run
 import ricci
 
 KERNELS = ricci.compile("""
-kernel both<n, C>(in x: C[E,n], out forward: C[E,n], out backward: C[E,n]) { forward, backward = fft(x), ifft(x) }
+kernel both<n, C>(in x: C[E,n], out forward: C[E,n], out backward: C[E,n]) {
+  forward, backward = fft(x), ifft(x)
+}
 kernel real<n>(in x: f64[E,n], in c: c128[E,n/2+1], out modes: c128[E,n/2+1], out values: f64[E,n]) {
   modes, values = rfft(x), irfft(c, n)
 }
@@ -29,7 +31,7 @@ def check_real(device, rng, n):
     assert_close(values, np.fft.irfft(c, n))
 
 
-@pytest.mark.parametrize("n", [*range(1, 41), 49, 74, 96, 144, 169, 288, 257, 527, 1024, 5000])
+@pytest.mark.parametrize("n", [*range(1, 41), 49, 74, 96, 144, 169, 288, 257, 527, 1009, 1024, 5000])
 def test_every_kind_of_length(rng, n):
     check_complex(ricci.Device("sim"), rng, n)
     check_real(ricci.Device("reference"), rng, n)
@@ -37,6 +39,11 @@ def test_every_kind_of_length(rng, n):
 
 def test_a_length_beyond_the_tables(rng):
     check_complex(ricci.Device("cpu"), rng, 81920)
+
+
+@pytest.mark.parametrize("n", [2053, 10007, 32771])
+def test_the_code_for_a_large_prime_stays_small(n):
+    assert len(KERNELS.both.emit("cuda:sm_90", n=n, C="c128")) < 1_000_000
 
 
 def test_every_device(device, rng):
@@ -50,10 +57,14 @@ def test_every_device(device, rng):
 def test_two_axes_in_place(rng, shape):
     x = complex_normal(rng, *shape)
     for target in ("sim", "cpu"):
-        np.testing.assert_allclose(run(KERNELS.plane, ricci.Device(target), "x", x=x), np.fft.fft2(x), atol=1e-12)
+        np.testing.assert_allclose(
+            run(KERNELS.plane, ricci.Device(target), "x", x=x), np.fft.fft2(x), atol=1e-12
+        )
 
 
-@pytest.mark.parametrize("recipe", ["style=elements", "style=tiles", "copies=both pipeline=double", "elements=3 work=2"])
+@pytest.mark.parametrize(
+    "recipe", ["style=elements", "style=tiles", "copies=both pipeline=double", "elements=3 work=2"]
+)
 def test_any_recipe(rng, recipe):
     check_complex(ricci.Device("sim"), rng, 48, KERNELS.both.with_recipe(recipe))
 

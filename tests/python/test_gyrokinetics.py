@@ -13,7 +13,11 @@ SHAPE = MODES, VELOCITIES, THETA, RADIAL = 3, 6, 5, 8
 
 
 def test_sums_over_velocities(device, rng):
-    h, weight, scale = complex_normal(rng, *SHAPE), rng.normal(size=SHAPE), rng.normal(size=(MODES, THETA, RADIAL))
+    h, weight, scale = (
+        complex_normal(rng, *SHAPE),
+        rng.normal(size=SHAPE),
+        rng.normal(size=(MODES, THETA, RADIAL)),
+    )
     phi = run(KERNELS.field, device, weight=weight, scale=scale, h=h)
     assert_close(phi, scale * (weight * h).sum(axis=1))
     assert_close(run(KERNELS.gyroaverage, device, bessel=weight, phi=phi), weight * phi[:, None])
@@ -34,7 +38,9 @@ def test_streaming_follows_the_twisted_line(device, rng):
 
     expected = -speed[:, :, None] * stencil(h, [-1, 9, -45, 0, 45, -9, 1])
     expected -= abs(speed)[:, :, None] * stencil(h - moment[:, species], [-1, 6, -15, 20, -15, 6, -1])
-    found = run(KERNELS.stream, device, species=species, speed=speed, shift=shift, phase=phase, moment=moment, h=h)
+    found = run(
+        KERNELS.stream, device, species=species, speed=speed, shift=shift, phase=phase, moment=moment, h=h
+    )
     assert_close(found, expected)
 
 
@@ -53,7 +59,9 @@ def convolution(h, psi):
     n, p = np.arange(1 - modes, modes)[:, None, None, None], np.arange(radial + 1) - radial // 2
     total = np.zeros((4 * modes - 3, *h.shape[1:3], 2 * radial + 1), complex)
     for m, q in itertools.product(range(2 * modes - 1), range(radial + 1)):
-        total[m : m + 2 * modes - 1, ..., q : q + radial + 1] += (n[m] * p - p[q] * n) * h[m, ..., q, None] * psi
+        total[m : m + 2 * modes - 1, ..., q : q + radial + 1] += (
+            (n[m] * p - p[q] * n) * h[m, ..., q, None] * psi
+        )
     return total[2 * modes - 2 : 3 * modes - 2, ..., radial // 2 : radial // 2 + radial]
 
 
@@ -71,13 +79,34 @@ def test_the_bracket_at_other_sizes(rng, modes, radial):
     assert_close(run(KERNELS.bracket, ricci.Device("sim"), h=h, psi=psi), convolution(h, psi))
 
 
+def test_an_odd_count_of_radial_modes_is_an_even_one_without_its_first(rng):
+    h, psi = complex_normal(rng, 2, 3, 1, 1, 8) * (np.arange(8) > 0)
+    found = run(KERNELS.bracket, ricci.Device("reference"), h=h[..., 1:], psi=psi[..., 1:])
+    assert_close(found, convolution(h, psi)[..., 1:])
+
+
 @pytest.mark.parametrize("stored", [np.float64, np.float32])
 def test_collisions_sum_in_double_precision(device, rng, stored):
-    h, matrix = complex_normal(rng, *SHAPE), rng.normal(size=(MODES, THETA, RADIAL, VELOCITIES, VELOCITIES)).astype(stored)
+    h, matrix = (
+        complex_normal(rng, *SHAPE),
+        rng.normal(size=(MODES, THETA, RADIAL, VELOCITIES, VELOCITIES)).astype(stored),
+    )
     assert_close(run(KERNELS.collide, device, matrix=matrix, h=h), np.einsum("ntrji,njtr->nitr", matrix, h))
 
 
 def test_a_runge_kutta_stage(device, rng):
     start, linear, nonlinear, end = complex_normal(rng, 4, *SHAPE)
-    found = run(KERNELS.advance, device, "end", start=start, linear=linear, nonlinear=nonlinear, to_stage=0.5, to_end=0.25, end=end)
-    assert_close(np.array(found), np.array([end + 0.25 * (linear + nonlinear), start + 0.5 * (linear + nonlinear)]))
+    found = run(
+        KERNELS.advance,
+        device,
+        "end",
+        start=start,
+        linear=linear,
+        nonlinear=nonlinear,
+        to_stage=0.5,
+        to_end=0.25,
+        end=end,
+    )
+    assert_close(
+        np.array(found), np.array([end + 0.25 * (linear + nonlinear), start + 0.5 * (linear + nonlinear)])
+    )

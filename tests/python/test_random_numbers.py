@@ -14,7 +14,8 @@ kernel draws(in seed: u64, out u: f64[N,2], out g: f64[N,2], out d: f64[N,3]) {
 
 def test_philox_has_its_known_answers(device):
     """Those that come with Random123."""
-    text = "import random\nkernel f(in c: u32[N,4], in k: u32[N,2], out y: u32[N,4]) { y[p] = philox(c[p], k[p]) }"
+    text = """import random
+    kernel f(in c: u32[N,4], in k: u32[N,2], out y: u32[N,4]) { y[p] = philox(c[p], k[p]) }"""
     counters = np.uint32([[0] * 4, [0xFFFFFFFF] * 4, [0x243F6A88, 0x85A308D3, 0x13198A2E, 0x03707344]])
     keys = np.uint32([[0] * 2, [0xFFFFFFFF] * 2, [0xA4093822, 0x299F31D0]])
     answers = [

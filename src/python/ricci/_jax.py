@@ -51,8 +51,9 @@ def constant(array: np.ndarray, name: str) -> Any:
 
 
 def full(shape: tuple[int, ...], dtype: str, number: Any, name: str) -> Any:
-    if number.dtype.kind == "f" and np.dtype(dtype).kind != "f":
-        raise ArgumentError(f"'{name}' holds {dtype}, but was given a real number that JAX traces")
+    word, holders = {"f": ("real", "fc"), "c": ("complex", "c")}.get(number.dtype.kind, ("", ""))
+    if word and np.dtype(dtype).kind not in holders:
+        raise ArgumentError(f"'{name}' holds {dtype}, but was given a {word} number that JAX traces")
     return jnp.full(shape, number, _unrounded(dtype, f"'{name}'"))
 
 
