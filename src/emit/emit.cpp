@@ -306,9 +306,12 @@ class Printer {
     Instruction whole = load;
     whole.immediate &= ~i64{1};
     std::string& pair = pairs_[{load.buffer, whole.immediate, load.arguments}];
-    if (pair.empty())
-      line("const auto {} = load_pair(&{}, {});", pair = fmt::format("v{}", names_++), place_of(whole),
-           load.arguments[1] == none ? "true" : text(load, 1));
+    if (pair.empty()) {
+      // A pointer to const picks the form in assembly, which would keep a loop from being unrolled.
+      const std::string cast = loops_ > 0 ? fmt::format("({}*)", type_of(load.result)) : "";
+      line("const auto {} = load_pair({}&{}, {});", pair = fmt::format("v{}", names_++), cast,
+           place_of(whole), load.arguments[1] == none ? "true" : text(load, 1));
+    }
     texts_[load.result] = pair + (load.immediate == whole.immediate ? ".real" : ".imag");
   }
 
@@ -420,9 +423,12 @@ class Printer {
       case Kind::Drain: return line("drain();");
       case Kind::Prefetch: return line("__builtin_prefetch(&{});", entry(it, text(it, 0)));
       case Kind::For:
-        return print_block(fmt::format("for ({0} {1} = {2}; {1} < {3}; ++{1})", type_name(result),
-                                       name_result(it), text(it, 0), text(it, 1)),
-                           it.body);
+        ++loops_;
+        print_block(fmt::format("for ({0} {1} = {2}; {1} < {3}; ++{1})", type_name(result), name_result(it),
+                                text(it, 0), text(it, 1)),
+                    it.body);
+        --loops_;
+        return;
       case Kind::While: return print_block("while (" + text(it, 0) + ")", it.body);
       case Kind::If: return print_block("if (" + text(it, 0) + ")", it.body);
       case Kind::Barrier: return line("{}", dialect_.barrier);
@@ -485,6 +491,7 @@ class Printer {
   std::string text_;
   std::size_t depth_ = 1;
   int names_ = 0;
+  int loops_ = 0;
 };
 
 }  // namespace

@@ -127,6 +127,18 @@ bool streams(const Stage& stage, const passes::Kernel& kernel) {
          std::ranges::count_if(reads_of(stage.tensor), is_stream) >= fewest_streams;
 }
 
+/// Whether a thread slides a stencil along a long line of its own, through global memory.
+bool slides_stencil(Tensor tensor, const Axes& unrolled, const passes::Kernel& kernel) {
+  constexpr i64 shortest_line = 16, fewest_points = 3;
+  if (unrolled.size() != 1 || extent_of(tensor, unrolled[0]) < shortest_line) return false;
+  const Expr axis = tensor->graph->axis(unrolled[0], tensor->domain[unrolled[0]]);
+  std::map<Tensor, i64> points;
+  return std::ranges::any_of(reads_of(tensor), [&](Expr read) {
+    return kernel.sources.contains(read->tensor) && depends_on(read, axis) &&
+           ++points[read->tensor] >= fewest_points;
+  });
+}
+
 }  // namespace
 
 Schedule in_lines(const passes::Kernel& kernel, const Target& target, const Recipe& recipe,
@@ -154,12 +166,14 @@ Schedule in_lines(const passes::Kernel& kernel, const Target& target, const Reci
   }
   i64 per_element = lanes_for_reductions(kernel, lanes);
   const bool reduces = per_element > 0;
+  bool slides = false;
   for (std::size_t t = 0; t < lanes.size(); ++t) {
     const Tensor tensor = kernel.tensors[t];
     if (mixes_lines(tensor)) continue;
     lanes[t] = reduces ? lanes_among_contractions(t, kernel, lanes, roles, per_element)
                        : trailing_axes(tensor, lanes[t], target.warp_lanes, usual_threads);
     if (!reduces) per_element = std::max(per_element, std::min(count_of(tensor, lanes[t]), usual_threads));
+    slides |= !reduces && slides_stencil(tensor, without(roles[t].points, lanes[t]), kernel);
   }
 
   Schedule schedule{kernel};
@@ -178,7 +192,8 @@ Schedule in_lines(const passes::Kernel& kernel, const Target& target, const Reci
     schedule.elements =
         static_cast<int>(std::clamp<i64>(recipe.elements / elements_per_thread, 1, most_groups));
   else if (!kernel.batch().empty() && !(has_many_lines && work > 1))
-    schedule.elements = elements_per_block(per_element, reduces, static_cast<int>(most_groups), target);
+    schedule.elements =
+        elements_per_block(per_element, reduces || slides, static_cast<int>(most_groups), target);
   schedule.lanes =
       static_cast<int>(ceil_div(per_element, ceil_div(per_element, most_threads))) * schedule.elements;
   schedule.elements *= static_cast<int>(elements_per_thread);
@@ -204,6 +219,9 @@ Schedule in_lines(const passes::Kernel& kernel, const Target& target, const Reci
   };
   if (per_element == 1 && std::ranges::any_of(kernel.tensors, sums_alone) && kernel.batch().size() > 1)
     schedule.resident_blocks = blocks_with_many_registers(schedule.lanes, target);
+  if (slides)
+    schedule.resident_blocks =
+        blocks_with_registers((target.thread_registers + 1) * 21 / 32, schedule.lanes, target);
   return schedule;
 }
 
