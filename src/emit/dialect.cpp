@@ -198,16 +198,15 @@ template <class V, class T, class M> INLINE V load_where(const T* p, M m) {
   EACH(bytes / entry) if (m[lane]) v[lane] = p[lane];
   return v;
 }
-// With no branch: the lanes that are left out read a zero.
 template <class V, class T, class I, class M> INLINE V gather_where(const T* p, I i, M m) {
-  using A = vector<i64, sizeof(V) / sizeof(T)>;
+#ifdef __AVX512DQ__
+  if constexpr (sizeof(V) == 64 && sizeof(T) == 8)
+    return (V)__builtin_ia32_gatherdiv8df(vector<f64, 8>{}, p, __builtin_convertvector(i, vector<i64, 8>), __builtin_ia32_cvtq2mask512(m), 8);
+#endif
+  // With no branch, which would be mispredicted: the lanes that are left out read a zero.
   static const T zero = 0;
-  const A addresses = __builtin_convertvector(m, A) ? __builtin_convertvector(i, A) * i64(sizeof(T)) + (i64)p : splat<A>((i64)&zero);
-  i64 each[sizeof(V) / sizeof(T)];
-  store(each, addresses);
-  asm("" : "+m"(each));
   V v = {};
-  EACH(int(sizeof(V) / sizeof(T))) v[lane] = *(const T*)each[lane];
+  EACH(int(sizeof(V) / sizeof(T))) v[lane] = *(m[lane] ? p + i[lane] : &zero);
   return v;
 }
 template <class V, class T, class M> INLINE void store_where(T* p, M m, V v) {
