@@ -16,7 +16,7 @@ class Order : public testing::Test {
   static Kernel scaling() {
     std::vector<Operand> operands = x_a_y;
     operands.push_back({Operand::Kind::Status});
-    return handwritten({.contract = {.checks = {"x[i]"}},
+    return handwritten({.contract = {.checks = {"x[i] is out of range: it is"}},
                         .launches = {{.function = "scale", .operands = operands, .blocks = size_n}}});
   }
   static Device open(int index, bool has_graphs) {
